@@ -1,0 +1,27 @@
+package capacity
+
+import (
+	"cmp"
+	"slices"
+)
+
+// ByRelevance returns a copy of rows with those that best explain a verdict first.
+func ByRelevance(rows []Row) []Row {
+	sorted := slices.Clone(rows)
+	slices.SortStableFunc(sorted, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.knownFree(), a.knownFree()))
+	})
+	return sorted
+}
+
+func (r Row) rank() int {
+	tiers := [...]bool{r.Nuisance, r.Own > 0, r.Leftover > 0, r.Fit == FitsNow, r.Fit == FitsLater, r.Terminating > 0, r.Schedulable, true}
+	return slices.Index(tiers[:], true)
+}
+
+func (r Row) knownFree() int64 {
+	if r.Free == nil {
+		return 0
+	}
+	return *r.Free
+}

@@ -1,0 +1,91 @@
+// Package capacity counts accelerators and works out what fits where, as the
+// scheduler would. It does no I/O.
+package capacity
+
+// Inventory is the node table. Its JSON names are part of the interface and of the record.
+type Inventory struct {
+	// Rows has one row for each node and accelerator resource (for DRA, driver), by name and resource.
+	Rows []Row `json:"nodes"`
+	// Totals covers every row, also those that Omitted counts.
+	Totals []Total `json:"totals,omitempty"`
+	// DomainKeys are the label keys behind each row's Domain, the widest first.
+	DomainKeys []string `json:"domainKeys,omitempty"`
+	// Omitted counts the rows that a record had no room for.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Row is one accelerator resource on one node. A nil count is unknown.
+type Row struct {
+	Name     string `json:"name"`
+	Resource string `json:"resource"`
+	Model    string `json:"model,omitempty"`
+	// Sharing is set where a unit is not a whole card.
+	Sharing     Sharing `json:"sharing,omitempty"`
+	Allocatable int64   `json:"allocatable"`
+	Used        *int64  `json:"used"`
+	Free        *int64  `json:"free"`
+	Schedulable bool    `json:"schedulable"`
+	// State says in a few words what is wrong with the node, such as "cordoned".
+	State string `json:"state,omitempty"`
+	// Domain is the node's value for each of DomainKeys.
+	Domain []string `json:"domain,omitempty"`
+	// Fit is how the node stands to the job's need, if there is one.
+	Fit NodeFit `json:"fit,omitempty"`
+	// WhyNot says in a few words why the need does not fit here. It names no other tenant.
+	WhyNot string `json:"whyNot,omitempty"`
+	// Nuisance marks a node with room for the first pod but not for the whole need.
+	Nuisance bool `json:"nuisance,omitempty"`
+	// Own, Leftover and Terminating are parts of Used.
+	Own         int64 `json:"own,omitempty"`
+	Leftover    int64 `json:"leftover,omitempty"`
+	Terminating int64 `json:"terminating,omitempty"`
+	// Holders is filled only with show-tenants.
+	Holders []Holder `json:"holders,omitempty"`
+}
+
+// Sharing is how a card is divided.
+type Sharing string
+
+// The ways to share a card.
+const (
+	MIG         Sharing = "mig"
+	TimeSlicing Sharing = "time-slicing"
+	MPS         Sharing = "mps"
+)
+
+// NodeFit is how one node stands to a need.
+type NodeFit string
+
+const (
+	// FitsNow: the node could take a pod as it is.
+	FitsNow NodeFit = "now"
+	// FitsLater: it could once other tenants leave.
+	FitsLater NodeFit = "later"
+	// FitsNever: it could not even then.
+	FitsNever NodeFit = "never"
+)
+
+// Holder is a namespace's share of a row's Used.
+type Holder struct {
+	Namespace string `json:"namespace"`
+	Count     int64  `json:"count"`
+}
+
+// Total sums the rows of one resource.
+type Total struct {
+	Resource    string `json:"resource"`
+	Nodes       int    `json:"nodes"`
+	Allocatable int64  `json:"allocatable"`
+	Used        *int64 `json:"used"`
+	Free        *int64 `json:"free"`
+}
+
+// Size is how much a job needs, with nothing of its pods' specs.
+type Size struct {
+	Resource string `json:"resource"`
+	// PerPod accelerators for each of Pods pods.
+	PerPod int64 `json:"perPod"`
+	Pods   int   `json:"pods"`
+	// SameDomain is the label key of the domain that must hold them all, or empty.
+	SameDomain string `json:"sameDomain,omitempty"`
+}

@@ -1,0 +1,116 @@
+package verdict
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+// The code under test can forge a record, so these hold when reading as well as when writing.
+const (
+	maxTextBytes   = 600
+	maxNameBytes   = 253
+	maxQuotations  = 5
+	maxNotes       = 4
+	maxRecordRows  = 40
+	maxListEntries = 8
+	maxCount       = 1 << 40
+	maxNeedPods    = 100_000
+)
+
+var reasonWord = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
+
+// Clip shortens text to at most limit bytes, never cutting a character in half.
+func Clip(text string, limit int) string {
+	const ellipsis = "…"
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	end := max(limit-len(ellipsis), 0)
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + ellipsis
+}
+
+func clipName(name string) string { return Clip(name, maxNameBytes) }
+func clipText(text string) string { return Clip(text, maxTextBytes) }
+
+// firstOf returns a copy of the first limit items, each passed through bound.
+func firstOf[T any](items []T, limit int, bound func(T) T) []T {
+	var kept []T
+	for _, item := range items[:min(len(items), limit)] {
+		kept = append(kept, bound(item))
+	}
+	return kept
+}
+
+func boundVerdict(v *Verdict) *Verdict {
+	if v == nil || !v.Cause.Valid() {
+		return nil
+	}
+	bounded := Verdict{
+		Cause:    v.Cause,
+		Reason:   v.Reason,
+		Message:  clipText(v.Message),
+		Evidence: firstOf(v.Evidence, maxQuotations, boundEvidence),
+		SetAside: firstOf(v.SetAside, maxQuotations, boundEvidence),
+		Notes:    firstOf(v.Notes, maxNotes, clipText),
+	}
+	if !reasonWord.MatchString(string(v.Reason)) {
+		bounded.Reason = cause.Unreadable
+	}
+	if need := v.Need; need != nil && need.PerPod >= 0 && need.PerPod <= maxCount && need.Pods > 0 && need.Pods <= maxNeedPods {
+		bounded.Need = &capacity.Size{Resource: clipName(need.Resource), PerPod: need.PerPod, Pods: need.Pods, SameDomain: clipName(need.SameDomain)}
+	}
+	return &bounded
+}
+
+func boundEvidence(e Evidence) Evidence {
+	return Evidence{Text: clipText(e.Text), Subject: clipName(e.Subject), Signature: clipName(e.Signature), Why: clipName(e.Why)}
+}
+
+func boundInventory(inventory *capacity.Inventory) *capacity.Inventory {
+	if inventory == nil {
+		return nil
+	}
+	rows := firstOf(capacity.ByRelevance(inventory.Rows), maxRecordRows, boundRow)
+	return &capacity.Inventory{
+		Rows:       rows,
+		Totals:     firstOf(inventory.Totals, maxListEntries, boundTotal),
+		DomainKeys: firstOf(inventory.DomainKeys, maxListEntries, clipName),
+		Omitted:    min(max(inventory.Omitted, 0), 1<<30) + len(inventory.Rows) - len(rows),
+	}
+}
+
+func boundRow(row capacity.Row) capacity.Row {
+	row.Name, row.Resource, row.Model = clipName(row.Name), clipName(row.Resource), clipName(row.Model)
+	row.State, row.WhyNot = clipName(row.State), clipName(row.WhyNot)
+	row.Sharing, row.Fit = capacity.Sharing(clipName(string(row.Sharing))), capacity.NodeFit(clipName(string(row.Fit)))
+	row.Allocatable, row.Used, row.Free = boundCount(row.Allocatable), boundKnown(row.Used), boundKnown(row.Free)
+	row.Own, row.Leftover, row.Terminating = boundCount(row.Own), boundCount(row.Leftover), boundCount(row.Terminating)
+	row.Domain = firstOf(row.Domain, maxListEntries, clipName)
+	row.Holders = firstOf(row.Holders, maxListEntries, func(h capacity.Holder) capacity.Holder {
+		return capacity.Holder{Namespace: clipName(h.Namespace), Count: boundCount(h.Count)}
+	})
+	return row
+}
+
+func boundTotal(total capacity.Total) capacity.Total {
+	total.Resource, total.Nodes = clipName(total.Resource), max(total.Nodes, 0)
+	total.Allocatable, total.Used, total.Free = boundCount(total.Allocatable), boundKnown(total.Used), boundKnown(total.Free)
+	return total
+}
+
+func boundCount(n int64) int64 { return min(max(n, 0), maxCount) }
+
+func boundKnown(n *int64) *int64 {
+	if n == nil {
+		return nil
+	}
+	return new(boundCount(*n))
+}

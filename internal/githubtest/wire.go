@@ -1,0 +1,135 @@
+package githubtest
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// object spells GitHub's field names out. Sharing go-github's structs with the client would hide a wrong one.
+type object map[string]any
+
+func pathNumber(r *http.Request, name string) int64 {
+	number, _ := strconv.ParseInt(r.PathValue(name), 10, 64) // 0 is nobody's id
+	return number
+}
+
+// page answers with one page of items: under key, or as a bare array if key is empty.
+func (s *Server) page(r *http.Request, key string, items []object) reply {
+	query := r.URL.Query()
+	size, _ := strconv.Atoi(query.Get("per_page")) // 0 is the default
+	number, _ := strconv.Atoi(query.Get("page"))
+	size, number = min(orDefault(max(size, 0), 30), orDefault(s.behaviour.PageSize, 100)), max(number, 1)
+	shown := append([]object{}, items[min((number-1)*size, len(items)):min(number*size, len(items))]...)
+	answer := ok(shown)
+	if key != "" {
+		answer = ok(object{"total_count": len(items), key: shown})
+	}
+	if number*size < len(items) {
+		query.Set("page", strconv.Itoa(number+1))
+		answer.next = s.api.URL + r.URL.Path + "?" + query.Encode()
+	}
+	return answer
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func (a *attempt) status() string {
+	if a.conclusion == "" {
+		return "in_progress"
+	}
+	return "completed"
+}
+
+func (r *run) url() string { return fmt.Sprintf("%s/%s/actions/runs/%d", ServerURL, Repository, r.ID) }
+
+func (s *Server) runJSON(r *run, a *attempt) object {
+	pulls := []object{}
+	for _, pull := range s.pulls {
+		// GitHub lists every open pull request of the branch, and none for a fork.
+		if !pull.Closed && pull.Branch == r.Branch && pull.HeadRepository == Repository && r.HeadRepository == Repository {
+			pulls = append(pulls, object{"number": pull.Number, "head": object{"ref": pull.Branch, "sha": pull.SHA}})
+		}
+	}
+	run := object{
+		"id": r.ID, "name": r.Name, "path": ".github/workflows/" + r.Workflow, "workflow_id": r.workflowID,
+		"run_number": r.number, "run_attempt": a.number, "event": r.Event, "html_url": r.url(),
+		"status": a.status(), "conclusion": nil, "head_branch": r.Branch, "head_sha": r.SHA, "pull_requests": pulls,
+		"created_at": stamp(r.Created), "run_started_at": stamp(a.started), "updated_at": stamp(a.started),
+		"repository": repositoryJSON(Repository), "head_repository": repositoryJSON(r.HeadRepository),
+	}
+	if a.conclusion != "" {
+		run["conclusion"], run["updated_at"] = a.conclusion, stamp(a.ended)
+	}
+	return run
+}
+
+func (s *Server) jobsJSON(r *run, a *attempt) []object {
+	var jobs []object
+	add := func(id int64, name string, created, started time.Time) object {
+		jobs = append(jobs, object{
+			"id": id, "name": name, "run_id": r.ID, "run_attempt": a.number, "head_sha": r.SHA,
+			"html_url": fmt.Sprintf("%s/job/%d", r.url(), id), "status": "in_progress", "conclusion": nil,
+			"created_at": stamp(created), "started_at": stamp(started), "completed_at": nil, "steps": []object{},
+		})
+		return jobs[len(jobs)-1]
+	}
+	for _, j := range a.jobs {
+		if j.carried && s.behaviour.OmitCarriedJobs {
+			continue
+		}
+		if listed := add(j.ID, j.Name, j.created, j.started); !j.running {
+			listed["status"], listed["conclusion"], listed["completed_at"] = "completed", j.Conclusion, stamp(j.started.Add(j.Duration))
+			listed["steps"] = []object{{"number": 1, "name": "Test", "status": "completed", "conclusion": j.Conclusion}}
+		}
+	}
+	for _, check := range s.checks {
+		if s.behaviour.ChecksAmongJobs && check.SHA == r.SHA {
+			now := time.Now()
+			listed := add(check.ID, check.Name, now, now)
+			listed["status"], listed["conclusion"], listed["completed_at"] = check.Status, check.Conclusion, stamp(now)
+		}
+	}
+	return jobs
+}
+
+func repositoryJSON(fullName string) object {
+	owner, name, _ := strings.Cut(fullName, "/")
+	return object{"full_name": fullName, "name": name, "owner": object{"login": owner}, "default_branch": DefaultBranch}
+}
+
+func (p *Pull) state() string {
+	if p.Closed {
+		return "closed"
+	}
+	return "open"
+}
+
+func (p *Pull) label() string {
+	owner, _, _ := strings.Cut(p.HeadRepository, "/")
+	return owner + ":" + p.Branch
+}
+
+func pullJSON(p *Pull) object {
+	return object{
+		"number": p.Number, "state": p.state(),
+		"head": object{"label": p.label(), "ref": p.Branch, "sha": p.SHA, "repo": repositoryJSON(p.HeadRepository)},
+	}
+}
+
+func checkJSON(c Check) object {
+	return object{
+		"id": c.ID, "name": c.Name, "head_sha": c.SHA, "status": c.Status, "conclusion": c.Conclusion, "external_id": c.ExternalID,
+		"output": object{"title": c.Title, "summary": c.Summary, "text": c.Text},
+	}
+}
+
+func commentJSON(c Comment) object {
+	kind := "User"
+	if strings.HasSuffix(c.Author, "[bot]") {
+		kind = "Bot"
+	}
+	return object{"id": c.ID, "body": c.Body, "user": object{"login": c.Author, "type": kind}}
+}

@@ -1,0 +1,183 @@
+// Package option is the one table of options. Flags, action inputs, the
+// reusable workflow and the manual all follow it.
+package option
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+// Command is a subcommand, and a value of the action's mode input.
+type Command string
+
+// The commands.
+const (
+	Inventory Command = "inventory"
+	Diagnose  Command = "diagnose"
+	Watch     Command = "watch"
+	Wait      Command = "wait"
+	Explain   Command = "explain"
+	Rerun     Command = "rerun"
+	History   Command = "history"
+)
+
+// Modes are the commands that the action can run. `watch` wraps a step's own command, so it is not one.
+func Modes() []Command { return []Command{Diagnose, Wait, Rerun, Inventory, Explain, History} }
+
+// Kind is how an option is written.
+type Kind string
+
+const (
+	// Text takes one value.
+	Text Kind = "string"
+	// Number takes a whole number.
+	Number Kind = "number"
+	// Switch takes true or false; as a bare flag it is true.
+	Switch Kind = "boolean"
+	// List repeats as a flag, and goes one a line as an input.
+	List Kind = "list"
+)
+
+// Spec describes one option.
+type Spec struct {
+	Name string
+	Kind Kind
+	// Placeholder stands for the value in --help.
+	Placeholder string
+	// Default is as a user would write it, with a list's items joined by commas.
+	// It is empty where there is none, or where Help says how it is found.
+	Default  string
+	Help     string
+	Commands []Command
+	// Secret values are never printed.
+	Secret bool
+	// InputOnly options are arguments on the command line, not flags.
+	InputOnly bool
+
+	// commas lets one item of a list hold several.
+	commas bool
+	// set stores one value, or says what is allowed instead.
+	set func(v *Values, value string) error
+}
+
+// For reports whether command takes the option.
+func (s Spec) For(command Command) bool { return slices.Contains(s.Commands, command) }
+
+// Format is a value of --output.
+type Format string
+
+// The output formats.
+const (
+	FormatText     Format = "text"
+	FormatMarkdown Format = "markdown"
+	FormatJSON     Format = "json"
+)
+
+// Mixed is a value of when-mixed.
+type Mixed string
+
+// What to do when only some failed jobs qualify.
+const (
+	MixedFail  Mixed = "fail"
+	MixedRerun Mixed = "rerun"
+)
+
+// Moment is a time, or a span back from now. Its zero value is "not set".
+type Moment struct {
+	at  time.Time
+	ago time.Duration
+	set bool
+}
+
+// IsSet reports whether the user gave one.
+func (m Moment) IsSet() bool { return m.set }
+
+// Time resolves the moment. It is the zero time if it is not set, or set to no limit.
+func (m Moment) Time(now time.Time) time.Time {
+	if m.ago > 0 {
+		return now.Add(-m.ago)
+	}
+	return m.at
+}
+
+// Values holds one command's options, checked and with defaults filled in.
+type Values struct {
+	Output   Format
+	ExitCode bool
+	Log      string
+
+	Kubeconfig, Context string
+	Snapshots           []string
+	Resources           []string
+	TopologyKeys        []string
+	ShowTenants         bool
+
+	RerunOn                      []cause.Cause
+	RerunPatterns, NeverPatterns []*regexp.Regexp
+
+	Namespaces []string
+	// Selector is nil if it was not given.
+	Selector      labels.Selector
+	IgnorePods    []labels.Selector
+	Since         Moment
+	PR            int
+	SHA           string
+	InnerAttempts int
+	SingleAttempt bool
+
+	GPUs, Pods int
+	Requests   corev1.ResourceList
+	// NodeSelector and Tolerations are nil if they were not given.
+	NodeSelector labels.Selector
+	Tolerations  []corev1.Toleration
+	SameDomain   string
+	// Priority is nil if it was not given.
+	Priority    *int32
+	Autoscaling bool
+	Timeout     time.Duration
+
+	// Token and Repository ("owner/name") fall back on the environment.
+	Token, Repository string
+	// RunID and RunAttempt are 0 if they were not given.
+	RunID        int64
+	RunAttempt   int
+	MaxAttempts  int
+	MaxTotalTime time.Duration
+	Events       []string
+	IgnoreJobs   []string
+	WhenMixed    Mixed
+	Delay        time.Duration
+	DryRun       bool
+	Check        bool
+	Comment      bool
+	Dispatch     string
+	Workflows    []string
+	MaxReruns    int
+}
+
+// Output is one of the action's outputs.
+type Output struct {
+	Name, Help string
+	Commands   []Command
+}
+
+// Outputs lists the action's outputs.
+func Outputs() []Output {
+	judges := []Command{Diagnose, Watch, Explain, Wait, Rerun}
+	return []Output{
+		{"decision", "`rerun` or `fail`. In `rerun` mode also `skip`, where there is nothing to decide.", judges},
+		{"cause", "Why the job failed or the need does not fit, such as `saturation`.", judges},
+		{"reason", "One stable word that refines the cause or, in `rerun` mode, the decision.", judges},
+		{"message", "The verdict in one sentence. It can quote outside text, so pass it to scripts through `env`.", judges},
+		{"fits", "`true` if the need fits now, else `false`.", []Command{Wait}},
+		{"node", "The best node for the need.", []Command{Wait}},
+		{"fitting", "A JSON array of the nodes that could take a pod now.", []Command{Wait}},
+		{"affinity", "A soft node affinity, as one line of JSON, to paste into a pod's `affinity`.", []Command{Wait}},
+	}
+}

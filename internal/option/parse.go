@@ -1,0 +1,116 @@
+package option
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// Problems lists everything that is wrong with the options. As an error it means exit code 2.
+type Problems []string
+
+func (p Problems) Error() string { return strings.Join(p, "\n") }
+
+// Raw holds options as the user wrote them, by name. An empty value is the same as none.
+type Raw map[string][]string
+
+// Parse checks every option that command takes, and reports all that are wrong.
+func Parse(command Command, raw Raw, getenv func(string) string) (*Values, Problems) {
+	values := &Values{}
+	var problems Problems
+	wrong := map[string]bool{}
+	for _, spec := range All() {
+		if !spec.For(command) {
+			continue
+		}
+		items := spec.items(raw[spec.Name])
+		if len(items) == 0 {
+			items = spec.items([]string{spec.Default})
+		}
+		for _, item := range items {
+			err := spec.set(values, item)
+			if err == nil {
+				continue
+			}
+			wrong[spec.Name] = true
+			problems = append(problems, spec.problem(item, err))
+			if err == errTooManyPatterns { //nolint:errorlint // never wrapped
+				break
+			}
+		}
+	}
+	return values, append(problems, values.complete(command, wrong, getenv)...)
+}
+
+// items splits what was written into single values, and drops the blank ones.
+func (s Spec) items(written []string) []string {
+	var items []string
+	for _, text := range written {
+		parts := []string{text}
+		if s.Kind == List {
+			parts = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || s.commas && r == ',' })
+		}
+		for _, part := range parts {
+			if part = strings.TrimSpace(part); part != "" {
+				items = append(items, part)
+			}
+		}
+	}
+	return items
+}
+
+func (s Spec) problem(value string, err error) string {
+	if s.Secret {
+		return fmt.Sprintf("%s: the value %v", s.Name, err)
+	}
+	return fmt.Sprintf("%s: %q %v", s.Name, verdict.Clip(value, 120), err)
+}
+
+// complete fills in what comes from the environment, and checks options against each other.
+func (v *Values) complete(command Command, wrong map[string]bool, getenv func(string) string) Problems {
+	var problems Problems
+	require := func(ok bool, name, advice string) {
+		if !ok && !wrong[name] {
+			problems = append(problems, name+": "+advice)
+		}
+	}
+	if command == Explain {
+		require(v.Log != "", "log", "is missing; give a log file, or - for standard input")
+	}
+	readers := 0
+	for _, path := range append([]string{v.Log}, v.Snapshots...) {
+		if path == "-" {
+			readers++
+		}
+	}
+	require(readers <= 1, "snapshot", `"-" is given twice, but standard input can be read only once; save one of them to a file`)
+	if command != Rerun && command != History {
+		return problems
+	}
+
+	fallBack := func(name, current string, set func(*Values, string) error, variables ...string) {
+		for _, variable := range variables {
+			if value := strings.TrimSpace(getenv(variable)); value != "" && current == "" && !wrong[name] {
+				if err := set(v, value); err != nil {
+					wrong[name] = true
+					problems = append(problems, fmt.Sprintf("%s: the value of %s %v", name, variable, err))
+				}
+				return
+			}
+		}
+	}
+	fallBack("github-token", v.Token, setToken, "GITHUB_TOKEN", "GH_TOKEN")
+	fallBack("repository", v.Repository, setRepository, "GITHUB_REPOSITORY")
+	require(v.Token != "", "github-token", "is missing; pass it, or set GITHUB_TOKEN or GH_TOKEN")
+	require(v.Repository != "", "repository", "is missing; pass owner/name, or set GITHUB_REPOSITORY")
+	if command == History {
+		require(len(v.Workflows) > 0, "workflows", "is missing; name the workflow files to look at, such as e2e.yml")
+		return problems
+	}
+	hasTarget := v.RunID != 0 || v.Dispatch != "" || len(v.Workflows) > 0 || wrong["dispatch"] || getenv("GITHUB_EVENT_PATH") != ""
+	require(hasTarget, "run-id", "is missing; give a run's id or URL, or use workflows for a sweep")
+	require(v.Dispatch == "" || len(v.Workflows) == 0, "dispatch",
+		fmt.Sprintf("%q cannot go with workflows; a hand-off passes on one run, and a sweep takes many", v.Dispatch))
+	return problems
+}

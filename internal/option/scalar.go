@@ -1,0 +1,163 @@
+package option
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+// Each error here ends a sentence that begins with the option's name and its value.
+
+func boolean(into *bool, text string) error {
+	switch strings.ToLower(text) {
+	case "true":
+		*into = true
+	case "false":
+		*into = false
+	default:
+		return errors.New("is not allowed; use true or false")
+	}
+	return nil
+}
+
+func whole(into *int, text string, least, most int) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return fmt.Errorf("is not allowed; use a whole number from %d to %d", least, most)
+	}
+	*into = n
+	return nil
+}
+
+func oneOf[T ~string](into *T, text string, allowed ...T) error {
+	if !slices.Contains(allowed, T(text)) {
+		return fmt.Errorf("is not allowed; use %s", Alternatives(allowed))
+	}
+	*into = T(text)
+	return nil
+}
+
+// Alternatives writes words as "a, b or c".
+func Alternatives[T ~string](words []T) string {
+	var list strings.Builder
+	for i, word := range words {
+		switch {
+		case i == len(words)-1 && i > 0:
+			list.WriteString(" or ")
+		case i > 0:
+			list.WriteString(", ")
+		}
+		list.WriteString(string(word))
+	}
+	return list.String()
+}
+
+var leadingDays = regexp.MustCompile(`^(\d{1,4})d(.*)$`)
+
+func duration(into *time.Duration, text string) error {
+	var days int
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
+		days, _ = strconv.Atoi(match[1])
+		text = "0h" + match[2]
+	}
+	span, err := time.ParseDuration(text)
+	total := span + time.Duration(days)*24*time.Hour
+	if err != nil || span < 0 || total < 0 {
+		return errors.New("is not a duration; use a number with a unit, such as 90s, 15m, 6h or 30d")
+	}
+	*into = total
+	return nil
+}
+
+func setMaxTotalTime(v *Values, text string) error {
+	if err := duration(&v.MaxTotalTime, text); err != nil || v.MaxTotalTime > 0 {
+		return err
+	}
+	return errors.New("would allow no rerun; use a duration above zero, such as 6h")
+}
+
+func setSince(v *Values, text string) error {
+	v.Since = Moment{set: true}
+	if duration(&v.Since.ago, text) == nil {
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			v.Since.at = at
+			return nil
+		}
+	}
+	return errors.New("is not allowed; use a duration (90m, 30d), a date in UTC (2026-01-31) or a time (2026-01-31T08:00:00Z)")
+}
+
+func addRerunCause(v *Values, text string) error {
+	var named cause.Cause
+	allowed := slices.DeleteFunc(cause.All(), func(c cause.Cause) bool { return !c.Rerunnable() })
+	if err := oneOf(&named, text, allowed...); err != nil {
+		if cause.Cause(text).Valid() {
+			return fmt.Errorf("is never rerun, since another try would end the same way or hide a fault; use %s", Alternatives(allowed))
+		}
+		return err
+	}
+	v.RerunOn = append(v.RerunOn, named)
+	return nil
+}
+
+var errTooManyPatterns = fmt.Errorf("is past the limit of %d patterns; join some with |", MaxPatterns)
+
+func appendPattern(into *[]*regexp.Regexp, text string) error {
+	if len(*into) == MaxPatterns {
+		return errTooManyPatterns
+	}
+	if len(text) > MaxPatternBytes {
+		return fmt.Errorf("is longer than the limit of %d bytes; split it into several patterns", MaxPatternBytes)
+	}
+	pattern, err := regexp.Compile(text)
+	// A wrong one keeps its place, so that later ones are numbered as the user sees them.
+	*into = append(*into, pattern)
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		return fmt.Errorf("(pattern %d) is not a regular expression: %s at position %d; the syntax is RE2's, and \\ makes a special character plain",
+			len(*into), fault.Code, faultPosition(text, fault))
+	}
+	if err == nil && pattern.MatchString("") && pattern.MatchString("\x00") {
+		return fmt.Errorf("(pattern %d) matches every line; look for a stray |, ? or *", len(*into))
+	}
+	return err
+}
+
+// faultPosition counts characters from 1. For brackets the parser blames the whole expression.
+func faultPosition(text string, fault *syntax.Error) int {
+	offset := max(strings.Index(text, fault.Expr), 0)
+	switch fault.Code {
+	case syntax.ErrMissingParen, syntax.ErrUnexpectedParen:
+		offset = unmatchedParen(text)
+	case syntax.ErrTrailingBackslash:
+		offset = len(text) - 1
+	default:
+	}
+	return len([]rune(text[:offset])) + 1
+}
+
+var parenOrPlain = regexp.MustCompile(`\\.|\[(?:\\.|[^\]])+\]|[()]`)
+
+func unmatchedParen(text string) int {
+	open := []int{0}
+	for _, at := range parenOrPlain.FindAllStringIndex(text, -1) {
+		switch {
+		case text[at[0]] == '(':
+			open = append(open, at[0])
+		case text[at[0]] == ')' && len(open) == 1:
+			return at[0]
+		case text[at[0]] == ')':
+			open = open[:len(open)-1]
+		}
+	}
+	return open[len(open)-1]
+}

@@ -1,0 +1,180 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+)
+
+const (
+	// A page shows the first rows, and folds some more away. A screen has no folds.
+	openRows   = 10
+	foldedRows = 250
+	screenRows = 30
+	barCells   = 8
+	unknown    = "unknown"
+)
+
+// Nodes adds the inventory: totals, free GPUs by domain, then the nodes that matter most.
+func (d *Doc) Nodes(inventory capacity.Inventory) {
+	d.Heading("GPU inventory")
+	d.inventory(inventory, screenRows)
+}
+
+// Inventory is the report of the inventory command. On a screen it lists every node.
+func Inventory(inventory capacity.Inventory, notes []string) *Doc {
+	d := &Doc{}
+	d.Headline(Neutral, "GPU inventory")
+	d.inventory(inventory, len(inventory.Rows))
+	d.Notes(notes)
+	return d
+}
+
+func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
+	if len(inventory.Rows) == 0 {
+		d.Paragraph(Plain("No node that could be read advertises an accelerator."))
+		return
+	}
+	d.totals(inventory.Totals)
+	d.domains(inventory)
+
+	rows := capacity.ByRelevance(inventory.Rows)
+	manyResources := len(inventory.Totals) != 1
+	table := func(from, to int) Table {
+		to = min(to, len(rows))
+		t := nodeTable(rows[min(from, to):to], domainDepth(inventory), manyResources)
+		t.Omitted = inventory.Omitted + len(rows) - to
+		return t
+	}
+	page, screen := &Doc{}, &Doc{}
+	screen.Table(table(0, onScreen))
+	// Folding only a row or two would save nothing.
+	if len(rows) <= openRows+2 {
+		page.Table(table(0, len(rows)))
+	} else {
+		open, folded := table(0, openRows), table(openRows, openRows+foldedRows)
+		open.Omitted = 0
+		page.Table(open)
+		page.Details("The other "+Count(len(rows)-openRows+inventory.Omitted, folded.Noun), func(d *Doc) { d.Table(folded) })
+	}
+	d.add(variants{page, screen})
+}
+
+func (d *Doc) totals(totals []capacity.Total) {
+	var lines []Line
+	for _, total := range totals {
+		free := fmt.Sprintf("%d allocatable, usage unknown", total.Allocatable)
+		if total.Free != nil {
+			free = fmt.Sprintf("%d of %d free", *total.Free, total.Allocatable)
+		}
+		lines = append(lines, Line{Code(total.Resource), Plain(": "), Strong(free), Plainf(" on %s.", Count(total.Nodes, "node"))})
+	}
+	if len(lines) == 1 {
+		d.Paragraph(lines[0]...)
+		return
+	}
+	d.List(lines...)
+}
+
+func nodeTable(rows []capacity.Row, depth int, manyResources bool) Table {
+	table := Table{Noun: "node", Columns: []Column{
+		{Title: "Node"}, {Title: "Domain", Optional: true}, {Title: "Resource"}, {Title: "Model", Optional: true}, {Title: "Usage", Optional: true},
+		{Title: "Allocatable", Numeric: true}, {Title: "Used", Numeric: true}, {Title: "Free", Numeric: true}, {Title: "Notes"},
+	}}
+	if manyResources {
+		table.Noun = "row"
+	}
+	for _, row := range groupedByDomain(rows, depth) {
+		var resource Line
+		if manyResources {
+			resource = Line{Code(row.Resource)}
+		}
+		table.Rows = append(table.Rows, []Line{
+			{Code(row.Name)}, Text(domainPath(row, depth)), resource, Text(model(row)), usageBar(row.Used, row.Allocatable),
+			number(&row.Allocatable), number(row.Used), number(row.Free), nodeNotes(row),
+		})
+	}
+	return table
+}
+
+// groupedByDomain keeps each domain's rows together, in the order of each domain's first row.
+func groupedByDomain(rows []capacity.Row, depth int) []capacity.Row {
+	var paths []string
+	groups := map[string][]capacity.Row{}
+	for _, row := range rows {
+		path := domainPath(row, depth)
+		if groups[path] == nil {
+			paths = append(paths, path)
+		}
+		groups[path] = append(groups[path], row)
+	}
+	grouped := make([]capacity.Row, 0, len(rows))
+	for _, path := range paths {
+		grouped = append(grouped, groups[path]...)
+	}
+	return grouped
+}
+
+func model(row capacity.Row) string {
+	if row.Sharing == "" {
+		return row.Model
+	}
+	sharing := map[capacity.Sharing]string{capacity.MIG: "MIG", capacity.MPS: "MPS"}[row.Sharing]
+	return strings.TrimSpace(fmt.Sprintf("%s (%s)", row.Model, cmp.Or(sharing, string(row.Sharing))))
+}
+
+func number(n *int64) Line {
+	if n == nil {
+		return Text(unknown)
+	}
+	return Text(strconv.FormatInt(*n, 10))
+}
+
+// Bar draws part of a whole. It looks empty or full only when it is.
+func Bar(part, whole int64, cells int) string {
+	filled := 0
+	switch {
+	case part <= 0:
+	case part >= whole:
+		filled = cells
+	default:
+		filled = min(max(int(float64(part)/float64(whole)*float64(cells)+0.5), 1), cells-1)
+	}
+	return strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)
+}
+
+func usageBar(used *int64, allocatable int64) Line {
+	if used == nil || allocatable == 0 {
+		return nil
+	}
+	return Line{Code(Bar(*used, allocatable, barCells))}
+}
+
+func nodeNotes(row capacity.Row) Line {
+	var notes []string
+	note := func(applies bool, text string) {
+		if applies && text != "" && !slices.Contains(notes, text) {
+			notes = append(notes, text)
+		}
+	}
+	note(row.Fit == capacity.FitsNow && row.WhyNot == "", "fits")
+	note(true, row.WhyNot)
+	note(!strings.Contains(row.WhyNot, row.State), row.State)
+	note(!row.Schedulable && row.State == "", "takes no pods")
+	note(row.Own > 0, fmt.Sprintf("%d held by this job", row.Own))
+	note(row.Leftover > 0, fmt.Sprintf("%d held by leftovers of earlier runs", row.Leftover))
+	note(row.Terminating > 0, fmt.Sprintf("%d held by terminating pods", row.Terminating))
+	var holders []string
+	for _, holder := range row.Holders {
+		holders = append(holders, fmt.Sprintf("%s (%d)", holder.Namespace, holder.Count))
+	}
+	note(len(holders) > 0, "held by "+strings.Join(holders, ", "))
+	if row.Nuisance {
+		return Line{Strong("nuisance node"), Plain(": " + strings.Join(slices.Insert(notes, 0, "room for the first pod only"), "; "))}
+	}
+	return Text(strings.Join(notes, "; "))
+}

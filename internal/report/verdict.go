@@ -1,0 +1,138 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// openQuotations is how much evidence shows before the rest is folded away.
+const openQuotations = 2
+
+// Blame tells a contributor whether a failure is theirs, as a clause with no full stop.
+func Blame(v verdict.Verdict) (Tone, string) {
+	switch v.Cause {
+	case cause.Saturation:
+		return Busy, "Not your change: the shared GPUs were busy"
+	case cause.GPUMemory:
+		return Busy, "Probably not your change: something else held the GPU's memory"
+	case cause.Infrastructure:
+		return Busy, "Not your change: the job lost its machine or its GPU"
+	case cause.Unsatisfiable:
+		return Bad, "This needs a fix: the job asks for something that the cluster can never give it"
+	case cause.Timeout:
+		return Bad, "This needs a look: the job ran out of time, and not for lack of GPUs"
+	case cause.Other:
+		return Bad, "This looks like a real failure, not a lack of GPUs"
+	default:
+		return Neutral, "The cause is unknown: the evidence could not be read"
+	}
+}
+
+// Diagnosis is the report of diagnose and watch. The inventory is nil if the cluster could not be read.
+func Diagnosis(v verdict.Verdict, inventory *capacity.Inventory) *Doc {
+	tone, blame := Blame(v)
+	// The cluster alone cannot tell that anything failed.
+	if v.Cause == cause.Other {
+		tone, blame = Neutral, "The cluster did not keep this job waiting for GPUs"
+	}
+	d := &Doc{}
+	d.Headline(tone, blame+".")
+	d.Paragraph(append(Explanation(v), Plain(" If the job fails, the rerun workflow decides whether to try again."))...)
+	d.findings(v, inventory)
+	return d
+}
+
+// LogVerdict is the report of explain. The inventory may be nil.
+func LogVerdict(v verdict.Verdict, rerun bool, inventory *capacity.Inventory) *Doc {
+	tone, blame := Blame(v)
+	next := "A rerun would not help."
+	switch {
+	case rerun:
+		next = "A rerun can help."
+	case v.Cause.Rerunnable():
+		next = "No rerun, since rerun-on does not list this cause."
+	case v.Cause == cause.Unknown || v.Cause == cause.Other:
+		next = "No rerun."
+	}
+	d := &Doc{}
+	d.Headline(tone, blame+". "+next)
+	d.Paragraph(Explanation(v)...)
+	d.findings(v, inventory)
+	return d
+}
+
+func (d *Doc) findings(v verdict.Verdict, inventory *capacity.Inventory) {
+	d.Evidence(v)
+	if inventory != nil {
+		d.Nodes(*inventory)
+	} else if v.Source == verdict.FromCluster {
+		d.Heading("GPU inventory")
+		d.Paragraph(Plain("Allocatable, used and free GPUs are unknown."))
+	}
+	d.SetAside(v)
+	d.Notes(v.Notes)
+}
+
+// Explanation is the verdict's sentence, then its cause and reason.
+func Explanation(v verdict.Verdict) Line {
+	message, _, _ := strings.Cut(v.Message, "\n")
+	return Line{Plain(sentence(message) + " Cause: "), Code(string(v.Cause)), Plain(" ("), Code(string(v.Reason)), Plain(").")}
+}
+
+func sentence(text string) string {
+	if text = strings.TrimSpace(text); text == "" || strings.ContainsAny(text[len(text)-1:], ".!?:") {
+		return text
+	}
+	return text + "."
+}
+
+// Evidence quotes what a verdict rests on.
+func (d *Doc) Evidence(v verdict.Verdict) {
+	// The lines after a message's first are something to paste.
+	if _, rest, found := strings.Cut(v.Message, "\n"); found {
+		d.Listing("", rest)
+	}
+	open := min(len(v.Evidence), openQuotations)
+	d.quotations(v.Evidence[:open])
+	d.Details("More evidence", func(d *Doc) { d.quotations(v.Evidence[open:]) })
+}
+
+// SetAside lists what looked like evidence and was not, each with why.
+func (d *Doc) SetAside(v verdict.Verdict) {
+	d.Details(fmt.Sprintf("Matched, but set aside (%d)", len(v.SetAside)), func(d *Doc) { d.quotations(v.SetAside) })
+}
+
+func (d *Doc) quotations(evidence []verdict.Evidence) {
+	for _, e := range evidence {
+		var caption []string
+		add := func(applies bool, text string) {
+			if applies {
+				caption = append(caption, text)
+			}
+		}
+		add(e.Why != "", "set aside: "+e.Why)
+		add(e.Subject != "", e.Subject)
+		add(e.Line > 0, fmt.Sprintf("line %d", e.Line))
+		add(e.Step != "", "step “"+verdict.Clip(e.Step, 100)+"”")
+		d.Quote(e.Text, strings.Join(caption, " · "))
+	}
+}
+
+// Notes adds limits and hints. The lines after a note's first are shown as something to paste.
+func (d *Doc) Notes(notes []string) {
+	var items []Line
+	for _, note := range notes {
+		first, rest, found := strings.Cut(note, "\n")
+		items = append(items, Text(first))
+		if found {
+			d.List(items...)
+			d.Listing("", rest)
+			items = nil
+		}
+	}
+	d.List(items...)
+}

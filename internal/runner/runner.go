@@ -14,8 +14,8 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
-// maxSummaryBytes is a step's limit. One byte more, and the runner drops the whole summary.
-const maxSummaryBytes = 1 << 20
+// MaxSummaryBytes is a step's limit. One byte more, and the runner drops the whole summary.
+const MaxSummaryBytes = 1 << 20
 
 // Runner talks to the runner through its variables and files.
 type Runner struct {
@@ -60,7 +60,7 @@ func (r *Runner) SetOutput(name, value string) error {
 // SummaryRoom is how many bytes AddSummary can still take in this step.
 func (r *Runner) SummaryRoom() int {
 	const lineEnd = 2
-	room := maxSummaryBytes - lineEnd
+	room := MaxSummaryBytes - lineEnd
 	if file, err := os.Stat(r.getenv("GITHUB_STEP_SUMMARY")); err == nil {
 		room -= int(file.Size())
 	}

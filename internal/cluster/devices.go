@@ -13,6 +13,8 @@ type Devices struct {
 type DeviceClass struct {
 	Name      string
 	Selectors []string
+	// ExtendedResource is the resource name through which pods may also ask for the class.
+	ExtendedResource string
 }
 
 // ResourceSlice is part of a driver's pool of devices.

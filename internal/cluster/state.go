@@ -14,6 +14,8 @@ import (
 type State struct {
 	// Now is the time of reading, or a snapshot's newest time.
 	Now time.Time
+	// Namespaces are the job's own: those asked for, or else the context's.
+	Namespaces []string
 
 	Nodes  []Node
 	Pods   []Pod
@@ -28,6 +30,8 @@ type State struct {
 	Gaps []Gap
 	// Warnings are about what was read, such as a snapshot with no pods.
 	Warnings []string
+	// Notes name the optional APIs that the cluster does not have.
+	Notes []string
 }
 
 // Kind is a plural resource name, as RBAC spells it.
@@ -97,7 +101,8 @@ type Pod struct {
 	Deleted bool
 	// AntiAffinity is the required terms, which also keep other pods away.
 	AntiAffinity []corev1.PodAffinityTerm
-	// Detail is set for every pod of a snapshot or of the job's namespaces, and may be nil for others.
+	// Detail is set for the pods of the job's namespaces, and for every pod of a
+	// snapshot read with an empty Scope. It may be nil for others.
 	Detail *PodDetail
 }
 
@@ -122,7 +127,7 @@ type Ref struct{ Kind, Name, UID string }
 
 // Event is a core/v1 or events.k8s.io event in one of the job's namespaces.
 type Event struct {
-	Namespace       string
+	Namespace, Name string
 	Object          Ref
 	Reason, Message string
 	// Component is who reported it.

@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	groupCore   = ""
+	groupEvents = "events.k8s.io"
+	groupDRA    = "resource.k8s.io"
+	groupKueue  = "kueue.x-k8s.io"
+)
+
+// apiResource is a kind of object that is read, in any version of its group.
+type apiResource struct {
+	kind       Kind
+	group      string
+	objectKind string
+	namespaced bool
+	fromJSON   func(*decoder, []byte) (object, error)
+}
+
+var apiResources = []apiResource{
+	{KindNodes, groupCore, "Node", false, viaJSON((*decoder).node)},
+	{KindPods, groupCore, "Pod", true, viaJSON((*decoder).pod)},
+	{KindEvents, groupCore, "Event", true, viaJSON((*decoder).event)},
+	{KindNamespaces, groupCore, "Namespace", false, viaJSON((*decoder).namespace)},
+	{KindDeviceClasses, groupDRA, "DeviceClass", false, viaJSON((*decoder).deviceClass)},
+	{KindResourceSlices, groupDRA, "ResourceSlice", false, viaJSON((*decoder).resourceSlice)},
+	{KindResourceClaims, groupDRA, "ResourceClaim", true, viaJSON((*decoder).resourceClaim)},
+	{KindWorkloads, groupKueue, "Workload", true, viaJSON((*decoder).workload)},
+	{KindLocalQueues, groupKueue, "LocalQueue", true, viaJSON((*decoder).localQueue)},
+	{KindClusterQueues, groupKueue, "ClusterQueue", false, viaJSON((*decoder).clusterQueue)},
+	{KindResourceFlavors, groupKueue, "ResourceFlavor", false, viaJSON((*decoder).flavor)},
+	{KindTopologies, groupKueue, "Topology", false, viaJSON((*decoder).topology)},
+}
+
+// decoder turns API objects into values, sharing what repeats. It serves one goroutine.
+type decoder struct {
+	// detailed reports whether a namespace's bound pods keep their Detail.
+	detailed func(namespace string) bool
+	// version is the resourceVersion of the object last decoded.
+	version string
+	// newest is the latest time seen in any object.
+	newest time.Time
+
+	strings  memo[string]
+	labels   memo[Labels]
+	requests memo[Resources]
+	scratch  []byte
+}
+
+func viaJSON[T any, P interface {
+	*T
+	metav1.Object
+}](convert func(*decoder, P) object) func(*decoder, []byte) (object, error) {
+	return func(d *decoder, raw []byte) (object, error) {
+		wire := P(new(T))
+		if err := json.Unmarshal(raw, wire); err != nil {
+			return nil, err
+		}
+		if wire.GetName() == "" {
+			wire.SetName(wire.GetGenerateName())
+		}
+		if wire.GetNamespace() == "" {
+			wire.SetNamespace(defaultNamespace)
+		}
+		d.version = wire.GetResourceVersion()
+		d.sawTime(wire.GetCreationTimestamp().Time)
+		return convert(d, wire), nil
+	}
+}
+
+func (d *decoder) sawTime(t time.Time) {
+	if t.After(d.newest) {
+		d.newest = t
+	}
+}
+
+// memo shares equal values. It forgets everything when full, so that it stays small under churn.
+type memo[V any] map[string]V
+
+const memoSize = 1 << 14
+
+func (m *memo[V]) put(key string, value V) {
+	if *m == nil || len(*m) >= memoSize {
+		*m = memo[V]{}
+	}
+	(*m)[key] = value
+}
+
+func (d *decoder) share(text string) string {
+	if shared, ok := d.strings[text]; ok {
+		return shared
+	}
+	d.strings.put(text, text)
+	return text
+}
+
+func (d *decoder) labelsOf(set map[string]string) Labels {
+	if len(set) == 0 {
+		return nil
+	}
+	labels := LabelsOf(set)
+	for i, label := range labels {
+		labels[i] = Label{d.share(label.Key), d.share(label.Value)}
+	}
+	return labels
+}
+
+func refsOf(owners []metav1.OwnerReference) []Ref {
+	var refs []Ref
+	for _, owner := range owners {
+		refs = append(refs, Ref{owner.Kind, owner.Name, string(owner.UID)})
+	}
+	return refs
+}

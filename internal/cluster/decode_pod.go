@@ -1,0 +1,191 @@
+package cluster
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	podresource "k8s.io/component-helpers/resource"
+)
+
+// maxAnnotationBytes keeps out annotations that hold whole documents.
+const maxAnnotationBytes = 1024
+
+func (d *decoder) pod(wire *corev1.Pod) object {
+	for _, condition := range wire.Status.Conditions {
+		d.sawTime(condition.LastTransitionTime.Time)
+	}
+	pod := d.podOf(wire)
+	if d.detailed(pod.Namespace) {
+		pod.Detail = detailOf(wire)
+	}
+	return &pod
+}
+
+func (d *decoder) podOf(wire *corev1.Pod) Pod {
+	pod := Pod{
+		Namespace:    d.share(wire.Namespace),
+		Name:         wire.Name,
+		Node:         d.share(wire.Spec.NodeName),
+		Labels:       d.labelsOf(wire.Labels),
+		Created:      wire.CreationTimestamp.UTC(),
+		Phase:        cmp.Or(wire.Status.Phase, corev1.PodPending),
+		Requests:     requestsOf(wire),
+		Terminating:  wire.DeletionTimestamp != nil,
+		AntiAffinity: requiredAntiAffinity(wire.Spec.Affinity),
+	}
+	if wire.Spec.Priority != nil {
+		pod.Priority = *wire.Spec.Priority
+	}
+	_, pod.Permanent = wire.Annotations[corev1.MirrorPodAnnotationKey]
+	for _, owner := range wire.OwnerReferences {
+		pod.Permanent = pod.Permanent || ownsPermanentPods(owner.Kind)
+	}
+	return pod
+}
+
+// ownsPermanentPods: a static pod's mirror is owned by its Node.
+func ownsPermanentPods(kind string) bool { return kind == "DaemonSet" || kind == "Node" }
+
+func requiredAntiAffinity(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
+	if affinity == nil || affinity.PodAntiAffinity == nil {
+		return nil
+	}
+	return affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+}
+
+// requestsOf counts as kube-scheduler does with its default feature gates. It
+// first gives wire the requests that the API server would, since templates and
+// manifests have not been through that.
+func requestsOf(wire *corev1.Pod) Resources {
+	for _, containers := range [][]corev1.Container{wire.Spec.InitContainers, wire.Spec.Containers} {
+		for i := range containers {
+			requestLimits(&containers[i].Resources, nil)
+		}
+	}
+	if wire.Spec.Resources != nil {
+		requestLimits(wire.Spec.Resources, podresource.AggregateContainerRequests(wire, podresource.PodResourcesOptions{}))
+	}
+	return resourcesOf(podresource.PodRequests(wire, podresource.PodResourcesOptions{UseStatusResources: true}))
+}
+
+// requestLimits turns each limit into a request, unless there is one here or in covered.
+func requestLimits(resources *corev1.ResourceRequirements, covered corev1.ResourceList) {
+	for name, limit := range resources.Limits {
+		_, requested := resources.Requests[name]
+		if _, isCovered := covered[name]; requested || isCovered {
+			continue
+		}
+		if resources.Requests == nil {
+			resources.Requests = corev1.ResourceList{}
+		}
+		resources.Requests[name] = limit
+	}
+}
+
+func resourcesOf(list corev1.ResourceList) Resources {
+	amounts := make(Resources, len(list))
+	for name, quantity := range list {
+		amounts[name] = amountOf(name, quantity)
+	}
+	return amounts
+}
+
+// amountOf clamps, so that an absurd quantity cannot wrap around to a small one.
+func amountOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
+	const ceiling = math.MaxInt64 / 2
+	scale, perUnit := resource.Scale(0), 1.0
+	if name == corev1.ResourceCPU {
+		scale, perUnit = resource.Milli, 1000
+	}
+	switch approximate := quantity.AsApproximateFloat64() * perUnit; {
+	case approximate < 0:
+		return 0
+	case approximate > ceiling:
+		return ceiling
+	}
+	return quantity.ScaledValue(scale)
+}
+
+// detailOf copies what judging needs. Commands and environments, which may hold secrets, stay behind.
+func detailOf(wire *corev1.Pod) *PodDetail {
+	spec, status := &wire.Spec, &wire.Status
+	detail := &PodDetail{
+		UID:    string(wire.UID),
+		Owners: refsOf(wire.OwnerReferences),
+		Spec: corev1.PodSpec{
+			NodeName:                  spec.NodeName,
+			NodeSelector:              spec.NodeSelector,
+			Affinity:                  spec.Affinity,
+			Tolerations:               spec.Tolerations,
+			TopologySpreadConstraints: spec.TopologySpreadConstraints,
+			SchedulerName:             spec.SchedulerName,
+			SchedulingGates:           spec.SchedulingGates,
+			Priority:                  spec.Priority,
+			PriorityClassName:         spec.PriorityClassName,
+			PreemptionPolicy:          spec.PreemptionPolicy,
+			RuntimeClassName:          spec.RuntimeClassName,
+			RestartPolicy:             spec.RestartPolicy,
+			HostNetwork:               spec.HostNetwork,
+			Overhead:                  spec.Overhead,
+			Resources:                 spec.Resources,
+			ResourceClaims:            spec.ResourceClaims,
+			Volumes:                   placementVolumes(spec.Volumes),
+			InitContainers:            trimContainers(spec.InitContainers),
+			Containers:                trimContainers(spec.Containers),
+		},
+		Status: corev1.PodStatus{
+			Phase:                       status.Phase,
+			Reason:                      status.Reason,
+			Message:                     status.Message,
+			Conditions:                  status.Conditions,
+			NominatedNodeName:           status.NominatedNodeName,
+			StartTime:                   status.StartTime,
+			ResourceClaimStatuses:       status.ResourceClaimStatuses,
+			ExtendedResourceClaimStatus: status.ExtendedResourceClaimStatus,
+			InitContainerStatuses:       trimStatuses(status.InitContainerStatuses),
+			ContainerStatuses:           trimStatuses(status.ContainerStatuses),
+		},
+	}
+	for key, value := range wire.Annotations {
+		if len(value) > maxAnnotationBytes || key == corev1.LastAppliedConfigAnnotation {
+			continue
+		}
+		if detail.Annotations == nil {
+			detail.Annotations = map[string]string{}
+		}
+		detail.Annotations[key] = value
+	}
+	return detail
+}
+
+// placementVolumes drops the volumes that every node can provide.
+func placementVolumes(volumes []corev1.Volume) []corev1.Volume {
+	var kept []corev1.Volume
+	for i := range volumes {
+		if v := &volumes[i]; v.Projected == nil && v.ConfigMap == nil && v.Secret == nil && v.DownwardAPI == nil && v.EmptyDir == nil {
+			kept = append(kept, *v)
+		}
+	}
+	return kept
+}
+
+func trimContainers(containers []corev1.Container) []corev1.Container {
+	trimmed := slices.Clone(containers)
+	for i := range trimmed {
+		c := &trimmed[i]
+		*c = corev1.Container{Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+	}
+	return trimmed
+}
+
+func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+	trimmed := slices.Clone(statuses)
+	for i := range trimmed {
+		s := &trimmed[i]
+		*s = corev1.ContainerStatus{Name: s.Name, State: s.State, LastTerminationState: s.LastTerminationState, Ready: s.Ready, RestartCount: s.RestartCount}
+	}
+	return trimmed
+}

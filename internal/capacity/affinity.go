@@ -1,0 +1,211 @@
+package capacity
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+// term is one required term of pod affinity or anti-affinity.
+type term struct {
+	key        string
+	selector   labels.Selector
+	namespaces []string
+	// namespaceSelector is nil where only namespaces count.
+	namespaceSelector labels.Selector
+}
+
+func termOf(rule *corev1.PodAffinityTerm, namespace string) term {
+	t := term{key: rule.TopologyKey, selector: selectorOf(rule.LabelSelector), namespaces: rule.Namespaces}
+	if rule.NamespaceSelector != nil {
+		t.namespaceSelector = selectorOf(rule.NamespaceSelector)
+	} else if len(t.namespaces) == 0 {
+		t.namespaces = []string{namespace}
+	}
+	return t
+}
+
+func selectorOf(selector *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
+}
+
+func (v *View) reaches(t term, namespace string) bool {
+	if slices.Contains(t.namespaces, namespace) {
+		return true
+	}
+	if t.namespaceSelector == nil {
+		return false
+	}
+	set, known := v.state.NamespaceLabels[namespace]
+	if !known {
+		set = cluster.Labels{{Key: corev1.LabelMetadataName, Value: namespace}}
+	}
+	return t.namespaceSelector.Matches(set)
+}
+
+func (v *View) matchesAll(terms []term, pod *cluster.Pod) bool {
+	for _, t := range terms {
+		if !t.selector.Matches(pod.Labels) || !v.reaches(t, pod.Namespace) {
+			return false
+		}
+	}
+	return true
+}
+
+// inReach gives the holders that the term could match, without looking at their labels.
+func (v *View) inReach(t term) []holder {
+	if t.namespaceSelector == nil && len(t.namespaces) == 1 {
+		return v.holdersIn(t.namespaces[0])
+	}
+	return v.holders
+}
+
+func (v *View) readPodRules(d *demand) {
+	read := func(rules []corev1.PodAffinityTerm) []term {
+		var terms []term
+		for i := range rules {
+			t := termOf(&rules[i], d.pod.Namespace)
+			if len(v.state.NamespaceLabels) == 0 && needsNamespaceLabels(t) {
+				d.skip("a namespaceSelector, as the namespaces' labels were not read")
+				return nil
+			}
+			terms = append(terms, t)
+		}
+		return terms
+	}
+	antiAffinity := d.pod.AntiAffinity
+	if a := d.spec.Affinity; a != nil {
+		if a.PodAffinity != nil {
+			d.affinity = read(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+		}
+		if a.PodAntiAffinity != nil {
+			antiAffinity = a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		}
+	}
+	d.antiAffinity = read(antiAffinity)
+	if v.state.Missing(cluster.KindPods, "") && slices.ContainsFunc(d.affinity, v.reachesOthers) {
+		d.affinity = nil
+		d.skip("affinity to pods that could not be read")
+	}
+}
+
+func needsNamespaceLabels(t term) bool {
+	if t.namespaceSelector == nil {
+		return false
+	}
+	requirements, _ := t.namespaceSelector.Requirements()
+	return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
+}
+
+func (v *View) reachesOthers(t term) bool {
+	return t.namespaceSelector != nil || slices.ContainsFunc(t.namespaces, func(n string) bool { return !v.own.Covers(n) })
+}
+
+// repeller is an anti-affinity term, with all the running pods that state it.
+type repeller struct {
+	term    term
+	holders []holder
+}
+
+// repellersOf gives the running pods' terms that reach into a namespace. Replicas share one.
+func (v *View) repellersOf(namespace string) []repeller {
+	if found, ok := v.repellers[namespace]; ok {
+		return found
+	}
+	var found []repeller
+	position := map[string]int{}
+	for _, h := range v.holders {
+		for i := range h.pod.AntiAffinity {
+			rule := &h.pod.AntiAffinity[i]
+			if rule.NamespaceSelector == nil && len(rule.Namespaces) == 0 && h.pod.Namespace != namespace {
+				continue
+			}
+			encoded, _ := rule.Marshal() // generated code that cannot fail
+			at, seen := position[string(encoded)]
+			if !seen {
+				at, position[string(encoded)] = len(found), len(found)
+				found = append(found, repeller{term: termOf(rule, h.pod.Namespace)})
+			}
+			found[at].holders = append(found[at].holders, h)
+		}
+	}
+	found = slices.DeleteFunc(found, func(r repeller) bool { return !v.reaches(r.term, namespace) })
+	v.repellers[namespace] = found
+	return found
+}
+
+// domains counts pods or nodes by topology key and value.
+type domains map[string]map[string]int
+
+func (d domains) add(node *cluster.Node, key string) {
+	if value, ok := node.Labels.Lookup(key); ok {
+		if d[key] == nil {
+			d[key] = map[string]int{}
+		}
+		d[key][value]++
+	}
+}
+
+func (d domains) count(node *cluster.Node, key string) int {
+	if value, ok := node.Labels.Lookup(key); ok {
+		return d[key][value]
+	}
+	return 0
+}
+
+func (d domains) contain(node *cluster.Node) bool {
+	for key := range d {
+		if d.count(node, key) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// attractions gives the domains of the pods that match every one of the affinity terms.
+func (w *world) attractions(d *demand) domains {
+	found := domains{}
+	if len(d.affinity) == 0 {
+		return found
+	}
+	v := w.view
+	for _, h := range v.inReach(d.affinity[0]) {
+		if w.keeps(h) && v.matchesAll(d.affinity, h.pod) {
+			for _, t := range d.affinity {
+				found.add(&v.state.Nodes[h.node], t.key)
+			}
+		}
+	}
+	return found
+}
+
+// repulsions gives the domains that anti-affinity closes to the pod, its own and that of running pods.
+func (w *world) repulsions(d *demand) domains {
+	v, found := w.view, domains{}
+	for i, t := range d.antiAffinity {
+		for _, h := range v.inReach(t) {
+			if w.keeps(h) && v.matchesAll(d.antiAffinity[i:i+1], h.pod) {
+				found.add(&v.state.Nodes[h.node], t.key)
+			}
+		}
+	}
+	for _, r := range v.repellersOf(d.pod.Namespace) {
+		if !r.term.selector.Matches(d.pod.Labels) {
+			continue
+		}
+		for _, h := range r.holders {
+			if w.keeps(h) {
+				found.add(&v.state.Nodes[h.node], r.term.key)
+			}
+		}
+	}
+	return found
+}

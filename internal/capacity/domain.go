@@ -1,0 +1,85 @@
+package capacity
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+// domainKeys picks the labels that group the table, adding the one that the fit turns on.
+func (v *View) domainKeys(fit *Fit) []string {
+	if len(v.options.TopologyKeys) > 0 {
+		return v.options.TopologyKeys
+	}
+	var keys []string
+	covered := 0
+	for _, topology := range v.state.Queues.Topologies {
+		levels := slices.DeleteFunc(slices.Clone(topology.Levels), func(key string) bool { return key == corev1.LabelHostname })
+		if n := v.nodesLabelled(levels); len(levels) > 0 && n > covered {
+			keys, covered = levels, n
+		}
+	}
+	if zone := []string{corev1.LabelTopologyZone}; keys == nil && v.nodesLabelled(zone) > 0 {
+		keys = zone
+	}
+	if fit != nil && fit.domain != "" && fit.domain != corev1.LabelHostname && !slices.Contains(keys, fit.domain) {
+		keys = append(keys, fit.domain)
+	}
+	return keys
+}
+
+func (v *View) nodesLabelled(keys []string) int {
+	count := 0
+	for i := range v.state.Nodes {
+		if _, ok := domainOf(&v.state.Nodes[i], keys); ok {
+			count++
+		}
+	}
+	return count
+}
+
+// pathTo lists the levels from the widest down to key, as far as they are known.
+// Rack names repeat from block to block, so only the whole path names a domain.
+func (v *View) pathTo(key string) []string {
+	if key == "" {
+		return nil
+	}
+	if key != corev1.LabelHostname {
+		hierarchies := [][]string{v.options.TopologyKeys}
+		for _, topology := range v.state.Queues.Topologies {
+			hierarchies = append(hierarchies, topology.Levels)
+		}
+		for _, levels := range hierarchies {
+			if at := slices.Index(levels, key); at >= 0 && v.nodesLabelled(levels[:at+1]) > 0 {
+				return levels[:at+1]
+			}
+		}
+	}
+	return []string{key}
+}
+
+// domainOf names the node's domain, if it has every label of the path.
+func domainOf(node *cluster.Node, path []string) (string, bool) {
+	values := make([]string, len(path))
+	for i, key := range path {
+		value, ok := node.Labels.Lookup(key)
+		if !ok && key != corev1.LabelHostname {
+			return "", false
+		}
+		if values[i] = value; !ok {
+			values[i] = node.Name
+		}
+	}
+	return strings.Join(values, "/"), true
+}
+
+// domainWord turns a label key into a noun, such as "rack".
+func domainWord(key string) string {
+	if key == corev1.LabelHostname {
+		return "node"
+	}
+	return key[strings.LastIndex(key, "/")+1:]
+}

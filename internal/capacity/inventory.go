@@ -1,0 +1,166 @@
+package capacity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+// Take counts the accelerators of every node.
+func Take(state *cluster.State, options Options) Inventory {
+	return NewView(state, Ownership{}, options).Inventory(nil)
+}
+
+// Inventory counts the accelerators of every node and, given a fit, says how each node stands to it.
+func (v *View) Inventory(fit *Fit) Inventory {
+	inventory := Inventory{Rows: []Row{}, DomainKeys: v.domainKeys(fit)}
+	var stand func(node int) standing
+	if fit != nil && fit.standings != nil {
+		stand = fit.standings()
+	}
+	for _, resource := range v.shownResources() {
+		rows := v.rowsOf(resource, inventory.DomainKeys)
+		if stand != nil && (fit.Resource == string(resource) || !v.Advertises(fit.Resource)) {
+			for node, row := range rows {
+				if row != nil {
+					stand(node).annotate(row)
+				}
+			}
+		}
+		total := Total{Resource: string(resource)}
+		var used, free int64
+		for _, row := range rows {
+			if row == nil {
+				continue
+			}
+			inventory.Rows = append(inventory.Rows, *row)
+			total.Nodes++
+			total.Allocatable += row.Allocatable
+			if row.Used != nil {
+				used, free = used+*row.Used, free+*row.Free
+				total.Used, total.Free = &used, &free
+			}
+		}
+		if total.Nodes > 0 {
+			inventory.Totals = append(inventory.Totals, total)
+		}
+	}
+	slices.SortFunc(inventory.Rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Resource, b.Resource))
+	})
+	return inventory
+}
+
+// shownResources lists the chosen resources, or else every accelerator found.
+func (v *View) shownResources() []corev1.ResourceName {
+	found := map[corev1.ResourceName]bool{}
+	for _, name := range v.options.Resources {
+		found[corev1.ResourceName(name)] = true
+	}
+	if len(found) == 0 {
+		for i := range v.state.Nodes {
+			for resource := range v.state.Nodes[i].Allocatable {
+				found[resource] = true
+			}
+		}
+		for driver := range v.devices.models {
+			found[driver] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(r corev1.ResourceName) bool { return !v.IsAccelerator(r) })
+}
+
+// rowsOf gives a row by position for each node that names the resource, even with an amount of zero.
+func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*Row {
+	rows := make([]*Row, len(v.state.Nodes))
+	allocatable, used := v.allocatableOf(resource), v.now.usedOf(resource)
+	known := v.KnowsUsage(string(resource))
+	for i := range rows {
+		node := &v.state.Nodes[i]
+		model, hasSlice := v.devices.models[resource][i]
+		if _, named := node.Allocatable[resource]; !named && !hasSlice && used[i] == 0 {
+			continue
+		}
+		row := &Row{
+			Name: node.Name, Resource: string(resource), Allocatable: allocatable[i],
+			Model: cmp.Or(model, modelOf(node, string(resource))), Sharing: sharingOf(node, string(resource)),
+		}
+		row.Schedulable, row.State = v.conditionOf(node)
+		if known {
+			row.Used, row.Free = new(used[i]), new(max(allocatable[i]-used[i], 0))
+		}
+		for _, key := range domainKeys {
+			row.Domain = append(row.Domain, node.Labels.Get(key))
+		}
+		rows[i] = row
+	}
+	for _, h := range v.holdersOf(resource) {
+		if row, amount := rows[h.node], h.pod.Requests[resource]; row != nil && amount > 0 {
+			row.addHolder(h, amount, v.options.ShowTenants)
+		}
+	}
+	return rows
+}
+
+func (r *Row) addHolder(h holder, amount int64, named bool) {
+	switch h.tenure {
+	case own:
+		r.Own += amount
+	case leftover:
+		r.Leftover += amount
+	case tenant, permanent:
+	}
+	if h.pod.Terminating {
+		r.Terminating += amount
+	}
+	if !named {
+		return
+	}
+	at, found := slices.BinarySearchFunc(r.Holders, h.pod.Namespace, func(h Holder, namespace string) int {
+		return cmp.Compare(h.Namespace, namespace)
+	})
+	if !found {
+		r.Holders = slices.Insert(r.Holders, at, Holder{Namespace: h.pod.Namespace})
+	}
+	r.Holders[at].Count += amount
+}
+
+// conditionOf says whether a node takes pods. One that is reserved by a taint does, from those who tolerate it.
+func (v *View) conditionOf(node *cluster.Node) (schedulable bool, state string) {
+	if node.Unschedulable {
+		return false, "cordoned"
+	}
+	for i := range node.Taints {
+		taint := &node.Taints[i]
+		if !repels(taint) || v.IsAccelerator(corev1.ResourceName(taint.Key)) {
+			continue
+		}
+		if trouble := troubleOf(taint.Key); trouble != "" {
+			return false, trouble
+		}
+		state = cmp.Or(state, "tainted "+taint.Key)
+	}
+	if !node.Ready {
+		state = "not ready"
+	}
+	return true, state
+}
+
+// troubleOf reads the taints that Kubernetes and the autoscalers put on a node that is out of service.
+func troubleOf(taint string) string {
+	switch taint {
+	case corev1.TaintNodeUnschedulable:
+		return "cordoned"
+	case "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted":
+		return "being removed"
+	}
+	if trouble, ok := strings.CutPrefix(taint, "node.kubernetes.io/"); ok {
+		return strings.ReplaceAll(trouble, "-", " ")
+	}
+	return ""
+}

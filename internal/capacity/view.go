@@ -1,0 +1,166 @@
+package capacity
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+// View is a cluster indexed for one job's questions. It caches as it answers,
+// so it is not safe for concurrent use.
+type View struct {
+	state   *cluster.State
+	own     Ownership
+	options Options
+
+	position    map[string]int
+	holders     []holder
+	byNamespace map[string][]holder
+	devices     devices
+	allocatable map[corev1.ResourceName][]int64
+	accelerator map[corev1.ResourceName]bool
+
+	// now is the cluster as it is, alone is without other tenants, and empty without the job too.
+	now, alone, empty *world
+
+	repellers map[string][]repeller
+	fits      map[string]*Fit
+}
+
+// holder is a pod, or the devices of a claim, on the node at some position.
+type holder struct {
+	pod    *cluster.Pod
+	node   int32
+	tenure tenure
+}
+
+// NewView indexes state in one pass over its pods.
+func NewView(state *cluster.State, ownership Ownership, options Options) *View {
+	v := &View{
+		state: state, own: ownership, options: options,
+		position:    make(map[string]int, len(state.Nodes)),
+		holders:     make([]holder, 0, len(state.Pods)),
+		allocatable: map[corev1.ResourceName][]int64{},
+		accelerator: map[corev1.ResourceName]bool{},
+		repellers:   map[string][]repeller{},
+		fits:        map[string]*Fit{},
+	}
+	for i := range state.Nodes {
+		v.position[state.Nodes[i].Name] = i
+	}
+	for i := range state.Pods {
+		pod := &state.Pods[i]
+		if node, known := v.position[pod.Node]; known && pod.Holds() {
+			v.holders = append(v.holders, holder{pod, int32(node), ownership.tenureOf(pod)}) //nolint:gosec // far fewer nodes than 2^31
+		}
+	}
+	v.indexDevices()
+	v.now = v.worldOf(func(holder) bool { return true })
+	v.alone = v.worldOf(func(h holder) bool { return h.tenure >= own })
+	v.empty = v.worldOf(func(h holder) bool { return h.tenure == permanent })
+	return v
+}
+
+// KnowsNodes reports whether the nodes could be read. Without them, nothing can be fitted.
+func (v *View) KnowsNodes() bool { return !v.state.Missing(cluster.KindNodes, "") }
+
+// KnowsUsage reports whether every holder of a resource or DRA driver could be read.
+func (v *View) KnowsUsage(resource string) bool {
+	if v.devices.isDriver(corev1.ResourceName(resource)) {
+		return !v.state.Missing(cluster.KindResourceClaims, "")
+	}
+	return !v.state.Missing(cluster.KindPods, "")
+}
+
+// IsAccelerator reports whether asking for a resource or DRA driver makes a pod GPU work.
+func (v *View) IsAccelerator(resource corev1.ResourceName) bool {
+	is, seen := v.accelerator[resource]
+	if !seen {
+		name := string(resource)
+		is = slices.Contains(v.options.Resources, name) || IsAccelerator(name) ||
+			v.devices.isDriver(resource) && !otherDriver.MatchString(name)
+		v.accelerator[resource] = is
+	}
+	return is
+}
+
+// Advertises reports whether any node offers some of the resource.
+func (v *View) Advertises(resource string) bool {
+	return slices.ContainsFunc(v.allocatableOf(corev1.ResourceName(resource)), func(n int64) bool { return n > 0 })
+}
+
+// allocatableOf gives each node's amount, by position.
+func (v *View) allocatableOf(resource corev1.ResourceName) []int64 {
+	if column, ok := v.allocatable[resource]; ok {
+		return column
+	}
+	column := make([]int64, len(v.state.Nodes))
+	for i := range column {
+		amount, stated := v.state.Nodes[i].Allocatable[resource]
+		if !stated && resource == corev1.ResourcePods {
+			amount = math.MaxInt32 // every kubelet states a limit, so the dump was trimmed
+		}
+		column[i] = amount
+	}
+	v.allocatable[resource] = column
+	return column
+}
+
+func (v *View) holdersOf(resource corev1.ResourceName) []holder {
+	if v.devices.isDriver(resource) {
+		return v.devices.holders
+	}
+	return v.holders
+}
+
+func (v *View) holdersIn(namespace string) []holder {
+	if v.byNamespace == nil {
+		v.byNamespace = map[string][]holder{}
+		for _, h := range v.holders {
+			v.byNamespace[h.pod.Namespace] = append(v.byNamespace[h.pod.Namespace], h)
+		}
+	}
+	return v.byNamespace[namespace]
+}
+
+// world is the cluster with only some of its holders.
+type world struct {
+	view  *View
+	keeps func(holder) bool
+	used  map[corev1.ResourceName][]int64
+}
+
+func (v *View) worldOf(keeps func(holder) bool) *world {
+	return &world{view: v, keeps: keeps, used: map[corev1.ResourceName][]int64{}}
+}
+
+// usedOf gives each node's use, by position.
+func (w *world) usedOf(resource corev1.ResourceName) []int64 {
+	if column, ok := w.used[resource]; ok {
+		return column
+	}
+	column := make([]int64, len(w.view.state.Nodes))
+	for _, h := range w.view.holdersOf(resource) {
+		switch {
+		case !w.keeps(h):
+		case resource == corev1.ResourcePods:
+			column[h.node]++
+		default:
+			column[h.node] += h.pod.Requests[resource]
+		}
+	}
+	w.used[resource] = column
+	return column
+}
+
+// scratch returns a copy whose use may be added to.
+func (w *world) scratch() *world {
+	copied := w.view.worldOf(w.keeps)
+	for resource, column := range w.used {
+		copied.used[resource] = slices.Clone(column)
+	}
+	return copied
+}

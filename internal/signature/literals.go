@@ -1,0 +1,127 @@
+package signature
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+)
+
+// A literal of MinLiteral bytes holds gramBytes at stride consecutive offsets,
+// so looking at every stride-th position of a text cannot miss it.
+const (
+	gramBytes = 5
+	stride    = 3
+	// MinLiteral is the length of the shortest literal that a Scanner can find.
+	MinLiteral = gramBytes + stride - 1
+
+	gramMask   = 1<<(8*gramBytes) - 1
+	foldBits   = 0x2020202020202020
+	filterBits = 17
+)
+
+// everyday is what fills any log. A literal is looked up by its part that shares least with it.
+const everyday = " error: errors failed failure warning: the node nodes pod pods gpu gpus nvidia.com/gpu test tests is not ready " +
+	"for container cluster scheduler scheduling scheduled resource resources request requested available memory quota " +
+	"allocated waiting timeout device queue job worker running pending started completed created status namespace insufficient "
+
+// Scanner finds many literals in one pass, ignoring ASCII case.
+type Scanner struct {
+	filter   [1 << filterBits / 64]uint64
+	byGram   map[uint64][]gramOwner
+	literals []string
+}
+
+type gramOwner struct{ literal, offset int }
+
+// Hit is one occurrence of the literal with that index.
+type Hit struct{ Literal, Offset int }
+
+// NewScanner prepares for lower-case literals of at least MinLiteral bytes.
+func NewScanner(literals []string) (*Scanner, error) {
+	s := &Scanner{byGram: map[uint64][]gramOwner{}, literals: literals}
+	for i, literal := range literals {
+		if len(literal) < MinLiteral || !hasFoldedPrefix([]byte(literal), literal) {
+			return nil, fmt.Errorf("literal %q must be in lower case and at least %d bytes long", literal, MinLiteral)
+		}
+		start := rarestPart(literal)
+		for offset := start; offset < start+stride; offset++ {
+			gram := gramAt([]byte(literal), offset)
+			slot := slotOf(gram)
+			s.filter[slot/64] |= 1 << (slot % 64)
+			s.byGram[gram] = append(s.byGram[gram], gramOwner{i, offset})
+		}
+	}
+	return s, nil
+}
+
+func rarestPart(literal string) int {
+	best, fewest := 0, 1<<30
+	for start := 0; start+MinLiteral <= len(literal); start++ {
+		shared := 0
+		for offset := start; offset < start+stride; offset++ {
+			gram := literal[offset : offset+gramBytes]
+			// Most of a gram is nearly as common as the whole.
+			for _, part := range []string{gram, gram[1:], gram[:gramBytes-1]} {
+				if strings.Contains(everyday, part) {
+					shared++
+				}
+			}
+		}
+		if shared < fewest {
+			best, fewest = start, shared
+		}
+	}
+	return best
+}
+
+func gramAt(text []byte, offset int) uint64 {
+	var word [8]byte
+	copy(word[:], text[offset:])
+	return (binary.LittleEndian.Uint64(word[:]) | foldBits) & gramMask
+}
+
+func slotOf(gram uint64) uint64 { return gram * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
+
+// Scan appends every occurrence in text to hits, roughly from left to right.
+func (s *Scanner) Scan(text []byte, hits []Hit) []Hit {
+	at := 0
+	for ; at+8 <= len(text); at += stride {
+		gram := (binary.LittleEndian.Uint64(text[at:at+8]) | foldBits) & gramMask
+		if slot := slotOf(gram); s.filter[slot/64]&(1<<(slot%64)) != 0 {
+			hits = s.confirm(text, at, gram, hits)
+		}
+	}
+	// One position at most is left, too near the end for a whole word.
+	if at+gramBytes <= len(text) {
+		gram := (uint64(binary.LittleEndian.Uint32(text[at:])) | uint64(text[at+4])<<32 | foldBits) & gramMask
+		if slot := slotOf(gram); s.filter[slot/64]&(1<<(slot%64)) != 0 {
+			hits = s.confirm(text, at, gram, hits)
+		}
+	}
+	return hits
+}
+
+func (s *Scanner) confirm(text []byte, at int, gram uint64, hits []Hit) []Hit {
+	for _, owner := range s.byGram[gram] {
+		if start := at - owner.offset; start >= 0 && hasFoldedPrefix(text[start:], s.literals[owner.literal]) {
+			hits = append(hits, Hit{owner.literal, start})
+		}
+	}
+	return hits
+}
+
+func hasFoldedPrefix(text []byte, lower string) bool {
+	if len(text) < len(lower) {
+		return false
+	}
+	for i := range len(lower) {
+		c := text[i]
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		if c != lower[i] {
+			return false
+		}
+	}
+	return true
+}

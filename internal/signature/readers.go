@@ -1,0 +1,174 @@
+package signature
+
+import (
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// A reader does what a pattern cannot: arithmetic and tallies. It is given the
+// pattern's groups, may refine the match, and reports whether the entry applies.
+type reader func(message string, groups []string, match *Match) bool
+
+var readers = map[string]reader{
+	"tally-too-large":   readTooLarge,
+	"tally-accelerator": readShortAccelerator,
+	"tally-other":       readShortOther,
+	"tally-taint":       readOwnTaint,
+	"quota-over-limit":  readQuotaOverLimit,
+	"quota-in-use":      readQuotaInUse,
+	"second-over-third": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[2], groups[3]) },
+	"third-over-second": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[3], groups[2]) },
+	"kueue-over-limit":  readKueueOverLimit,
+	"kueue-in-use":      readKueueInUse,
+	"topology-excluded": readTopologyExcluded,
+	"yunikorn-headroom": readHeadroom,
+	"machine-type":      readMachineType,
+	"foreign-memory":    readForeignMemory,
+}
+
+// amount reads a Kubernetes quantity or a plain number.
+func amount(text string) (float64, bool) {
+	text = strings.TrimRight(text, ".,")
+	if n, err := strconv.ParseFloat(text, 64); err == nil {
+		return n, true
+	}
+	// An exponent with many digits would take minutes to expand.
+	if len(text) > 24 || strings.ContainsAny(strings.TrimRight(text, "Ei"), "eE") {
+		return 0, false
+	}
+	quantity, err := resource.ParseQuantity(text)
+	return quantity.AsApproximateFloat64(), err == nil
+}
+
+func exceeds(a, b string) bool {
+	first, firstRead := amount(a)
+	second, secondRead := amount(b)
+	return firstRead && secondRead && first > second
+}
+
+// over lists the resources of which more is wanted than there is, from two lists of name and amount.
+func over(wanted, limits, between, assign string) string {
+	limitOf := map[string]string{}
+	for pair := range strings.SplitSeq(limits, between) {
+		name, value, _ := strings.Cut(strings.TrimSpace(pair), assign)
+		limitOf[name] = value
+	}
+	var names []string
+	for pair := range strings.SplitSeq(wanted, between) {
+		if name, value, _ := strings.Cut(strings.TrimSpace(pair), assign); exceeds(value, limitOf[name]) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+func readQuotaOverLimit(_ string, groups []string, match *Match) bool {
+	match.name(groups[1])
+	return over(groups[1], groups[2], ",", "=") != ""
+}
+
+func readQuotaInUse(_ string, groups []string, match *Match) bool {
+	match.name(groups[1])
+	return true
+}
+
+func readHeadroom(_ string, groups []string, match *Match) bool {
+	short := over(groups[1], groups[2], " ", ":")
+	if short == "" {
+		// YuniKorn may leave out what it has none of.
+		short = groups[1]
+	}
+	match.name(short)
+	return true
+}
+
+var (
+	kueueBusy  = Lazy(`(?:insufficient unused quota (?:in cohort )?for|borrowing limit for) (\S+) in flavor ([\w.-]*\w)`)
+	kueueNever = Lazy(`insufficient quota for (\S+) in flavor ([\w.-]*\w)|resource (\S+) unavailable in ClusterQueue`)
+)
+
+// flavors reads one pod set's refusals. A flavor that is too small for one resource is no use, however busy for another.
+func flavors(podSet string) (busy, never string) {
+	tooSmall := map[string]bool{}
+	for _, found := range kueueNever().FindAllStringSubmatch(podSet, -1) {
+		tooSmall[found[2]] = true
+		never += found[1] + found[3] + " "
+	}
+	for _, found := range kueueBusy().FindAllStringSubmatch(podSet, -1) {
+		if !tooSmall[found[2]] {
+			busy += found[1] + " "
+		}
+	}
+	return busy, never
+}
+
+// readKueueOverLimit holds if some pod set has no flavor that could ever take it.
+func readKueueOverLimit(message string, _ []string, match *Match) bool {
+	for podSet := range strings.SplitSeq(message, "assign flavors to pod set") {
+		if busy, never := flavors(podSet); never != "" && busy == "" && !containsAny(podSet, "allows to fit only", "allow to fit any") {
+			match.name(never)
+			return true
+		}
+	}
+	return false
+}
+
+func readKueueInUse(message string, _ []string, match *Match) bool {
+	var all string
+	for podSet := range strings.SplitSeq(message, "assign flavors to pod set") {
+		busy, _ := flavors(podSet)
+		all += busy
+	}
+	match.name(all)
+	return all != ""
+}
+
+var excludedNodes = Lazy(`(?:taint "[^"]*"|nodeSelector|affinity): (\d+)`)
+
+// readTopologyExcluded holds if taints and selectors alone rule out every node.
+func readTopologyExcluded(_ string, groups []string, _ *Match) bool {
+	total, _ := strconv.Atoi(groups[1])
+	for _, found := range excludedNodes().FindAllStringSubmatch(groups[2], -1) {
+		count, _ := strconv.Atoi(found[1])
+		total -= count
+	}
+	return total <= 0
+}
+
+func readMachineType(message string, _ []string, match *Match) bool {
+	match.Accelerator = NamesAcceleratorMachine(message)
+	match.Unnamed = !match.Accelerator && !anyMachine().MatchString(message)
+	return true
+}
+
+var (
+	memoryTried    = Lazy(`Tried to allocate ([\d.]+) (\w+)`)
+	memoryTotal    = Lazy(`total capaci?ty of ([\d.]+) (\w+)|([\d.]+) (\w+) total capacity`)
+	memoryFree     = Lazy(`([\d.]+) (\w+) (?:is )?free`)
+	memoryOwn      = Lazy(`this process has ([\d.]+) (\w+)|([\d.]+) (\w+) (?:is allocated by PyTorch|reserved in total)`)
+	memoryReserved = Lazy(`([\d.]+) (\w+) is reserved by PyTorch`)
+	bytesIn        = map[string]float64{"bytes": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+)
+
+// readForeignMemory holds if others hold most of the card, and the allocation would fit without them.
+func readForeignMemory(message string, _ []string, _ *Match) bool {
+	size := func(found []string) (float64, bool) {
+		if found == nil {
+			return 0, false
+		}
+		fields := strings.Fields(strings.Join(found[1:], " "))
+		n, err := strconv.ParseFloat(fields[0], 64)
+		return n * bytesIn[fields[1]], err == nil
+	}
+	tried, _ := size(memoryTried().FindStringSubmatch(message))
+	total, totalRead := size(memoryTotal().FindStringSubmatch(message))
+	free, freeRead := size(memoryFree().FindStringSubmatch(message))
+	own, ownRead := size(memoryOwn().FindStringSubmatch(message))
+	if !strings.Contains(message, "this process has") {
+		reserved, _ := size(memoryReserved().FindStringSubmatch(message))
+		own += reserved
+	}
+	return totalRead && freeRead && ownRead && total-free-own > total*2/3 && own+tried < total
+}

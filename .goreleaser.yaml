@@ -1,0 +1,26 @@
+# Binaries, archives and checksums. scripts/release runs this before the tag
+# exists, because the tagged commit has to contain the checksums.
+version: 2
+project_name: gpu-rerun
+
+snapshot:
+  version_template: "{{ .Env.VERSION }}"
+
+builds:
+  - main: ./cmd/gpu-rerun
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    # PLATFORMS="linux/amd64" builds a subset, which the tests use to save time.
+    skip: >-
+      {{- with envOrDefault "PLATFORMS" "" }}{{ not (contains . (print $.Os "/" $.Arch)) }}{{ end -}}
+
+archives:
+  - formats: [tar.gz]
+    name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
+
+checksum:
+  name_template: checksums.txt

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+func (in *invocation) clusterSource() cluster.Source {
+	return cluster.Source{
+		Kubeconfig: in.options.Kubeconfig, Context: in.options.Context, Snapshots: in.options.Snapshots,
+		Stdin: in.Stdin, Getenv: in.Getenv, Mask: in.masker.Add,
+		InContainer: in.Getenv("GPU_RERUN_IN_CONTAINER") == "true",
+	}
+}
+
+// clusterGiven reports whether a cluster was named, for the commands that need none.
+func (in *invocation) clusterGiven() bool {
+	return in.options.Kubeconfig != "" || in.options.Context != "" || in.fromSnapshot()
+}
+
+func (in *invocation) fromSnapshot() bool { return len(in.options.Snapshots) > 0 }
+
+func (in *invocation) clusterScope() cluster.Scope {
+	return cluster.Scope{Namespaces: in.options.Namespaces}
+}
+
+func (in *invocation) tableOptions() capacity.Options {
+	return capacity.Options{Resources: in.options.Resources, TopologyKeys: in.options.TopologyKeys, ShowTenants: in.options.ShowTenants}
+}
+
+// ownership says which of a cluster's work is this job's.
+func (in *invocation) ownership(state *cluster.State) capacity.Ownership {
+	since := in.options.Since.Time(state.Now)
+	if !in.options.Since.IsSet() && !in.fromSnapshot() {
+		since = in.runner.JobStart()
+	}
+	return capacity.Ownership{Namespaces: state.Namespaces, Selector: in.options.Selector, Ignore: in.options.IgnorePods, Since: since}
+}
+
+// caveats prints what is missing from a state or odd about it, and adds that to notes.
+func (in *invocation) caveats(state *cluster.State, notes []string) []string {
+	for _, warning := range state.Warnings {
+		in.warn(warning)
+	}
+	caveats := slices.Clone(state.Warnings)
+	for _, gap := range state.Gaps {
+		caveats = append(caveats, gap.Message)
+	}
+	for _, caveat := range caveats {
+		if !slices.Contains(notes, caveat) {
+			notes = append(notes, caveat)
+		}
+	}
+	return notes
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/report"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
+)
+
+func init() { runners[option.Diagnose] = runDiagnose }
+
+func runDiagnose(ctx context.Context, in *invocation) error {
+	state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
+	if err == nil {
+		return in.publishDiagnosis(in.judgeCluster(state))
+	}
+	// The record goes out all the same, since it carries the budget fields.
+	if publishErr := in.publishDiagnosis(unreadableCluster(err), nil); publishErr != nil {
+		return publishErr
+	}
+	if !in.asAction || in.fromSnapshot() {
+		return err
+	}
+	in.warn(err.Error())
+	return nil
+}
+
+// judgeCluster gives no inventory if the nodes could not be read.
+func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capacity.Inventory) {
+	v, inventory := fromcluster.Judge(state, in.ownership(state), in.tableOptions())
+	v.Source, v.Notes = verdict.FromCluster, in.caveats(state, v.Notes)
+	if state.Missing(cluster.KindNodes, "") {
+		return v, nil
+	}
+	return v, &inventory
+}
+
+func unreadableCluster(err error) verdict.Verdict {
+	return verdict.Verdict{Cause: cause.Unknown, Reason: cause.Unreadable, Source: verdict.FromCluster, Message: "The cluster could not be read: " + err.Error()}
+}
+
+// publishDiagnosis leaves the record first, in case the step is being killed.
+func (in *invocation) publishDiagnosis(v verdict.Verdict, inventory *capacity.Inventory) error {
+	in.leaveRecord(v, inventory)
+	return in.publishJudgement(in.judgement(v, inventory), report.Diagnosis(v, inventory))
+}

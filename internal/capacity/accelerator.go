@@ -90,7 +90,7 @@ func sharingOf(node *cluster.Node, resource string) Sharing {
 
 // Unit names one of a resource in words that need no knowledge of Kubernetes.
 func Unit(resource string) string {
-	if resource == "nvidia.com/gpu" || resource == "" {
+	if resource == nvidiaGPU || resource == "" {
 		return "GPU"
 	}
 	return resource + " device"

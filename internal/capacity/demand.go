@@ -27,6 +27,8 @@ type demand struct {
 	boundTo []string
 	ports   []corev1.ContainerPort
 
+	// pool, if set, narrows the nodes further: to a flavor's, or to those of wait's selector.
+	pool     func(*cluster.Node) bool
 	nodeRule nodeaffinity.RequiredNodeAffinity
 	// probe stands in for each node in turn, with only the labels that nodeRule reads.
 	probe     corev1.Node
@@ -69,6 +71,9 @@ func (v *View) demandOf(pod *cluster.Pod) *demand {
 		d.gpu = d.asks[0]
 	}
 	d.ports = hostPorts(d.spec)
+	if len(d.ports) > 0 && slices.ContainsFunc(v.holders, func(h holder) bool { return h.pod.Detail == nil }) {
+		d.skip("other namespaces' host ports")
+	}
 	d.readNodeRule()
 	v.readPodRules(d)
 	if slices.ContainsFunc(d.spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }) {
@@ -134,7 +139,7 @@ func (d *demand) readNodeRule() {
 
 // selects applies the node selector and the required node affinity.
 func (d *demand) selects(node *cluster.Node) bool {
-	if slices.ContainsFunc(d.boundTo, func(name string) bool { return name != node.Name }) {
+	if d.pool != nil && !d.pool(node) || slices.ContainsFunc(d.boundTo, func(name string) bool { return name != node.Name }) {
 		return false
 	}
 	d.probe.Name = node.Name

@@ -107,7 +107,7 @@ func (v *View) indexClaims() {
 				taken[id] = true
 				device := user
 				device.Requests = cluster.Resources{corev1.ResourceName(id.Driver): 1}
-				d.holders = append(d.holders, holder{&device, int32(node), stay}) //nolint:gosec // far fewer nodes than 2^31
+				d.holders = append(d.holders, holder{&device, int32(node), stay})
 			}
 		}
 	}
@@ -160,8 +160,8 @@ func claimName(detail *cluster.PodDetail, ref corev1.PodResourceClaim) string {
 
 func (v *View) addDeviceRequest(d *demand, request cluster.DeviceRequest) {
 	if len(request.FirstAvailable) > 0 {
-		smallest, comparable := smallestAlternative(request.FirstAvailable)
-		if !comparable {
+		smallest, alike := smallestAlternative(request.FirstAvailable)
+		if !alike {
 			d.skip("a choice between kinds of device")
 			return
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 )
 
+const ownPodsWords = "the job's own pods leave it no place, even with every other tenant gone"
+
 // survey sums up how all the nodes stand to one pod.
 type survey struct {
 	now   int
@@ -59,7 +61,7 @@ func (t *trial) survey() survey {
 // explainWait names what other tenants put in the way of a pod that fits later.
 func (t *trial) explainWait(fit *Fit, s survey) {
 	d, unit := t.demand, Unit(fit.Resource)
-	together := t.sharedDomain(s.later)
+	together := t.sharedDomain()
 	switch {
 	case s.besideGPUs.obstacle != none:
 		fit.Reason, fit.Why = explainBeside(s.besideGPUs, d.gpu.amount > 0)
@@ -68,7 +70,7 @@ func (t *trial) explainWait(fit *Fit, s survey) {
 		fit.Reason = cause.Topology
 		fit.Why = fmt.Sprintf("it must share a %s with the job's other pods, and other tenants fill that %[1]s", domainWord(together))
 	case s.scattered >= d.gpu.amount && together != corev1.LabelHostname:
-		fit.Reason, fit.Why = cause.Fragmented, fmt.Sprintf("the %d that are free are spread over several nodes", s.scattered)
+		fit.Reason, fit.Why = cause.Fragmented, fmt.Sprintf("the %d free %ss are scattered, with too few on any one node", s.scattered, unit)
 	case s.elsewhere && len(s.later) == 1:
 		fit.domain, fit.within = corev1.LabelHostname, s.later
 		fit.Reason = cause.Pinned
@@ -83,11 +85,11 @@ func (t *trial) explainWait(fit *Fit, s survey) {
 }
 
 // sharedDomain gives the topology key by which pod affinity ties the pod to running pods.
-func (t *trial) sharedDomain(later []int) string {
+func (t *trial) sharedDomain() string {
 	if len(t.now.attractions) == 0 {
 		return ""
 	}
-	if slices.ContainsFunc(t.demand.affinity, func(t term) bool { return t.key == corev1.LabelHostname }) && len(later) > 0 {
+	if slices.ContainsFunc(t.demand.affinity, func(t term) bool { return t.key == corev1.LabelHostname }) {
 		return corev1.LabelHostname
 	}
 	return t.demand.affinity[0].key
@@ -151,7 +153,7 @@ func (t *trial) explainNever(nearest block) (cause.Reason, string) {
 	case portTaken:
 		return cause.HostPort, "pods that never leave hold its host port on every suitable node"
 	case ownPods:
-		return cause.OwnPods, "the job's own pods leave it no place, even with every other tenant gone"
+		return cause.OwnPods, ownPodsWords
 	case none, inUse, domainShort:
 	}
 	return cause.NoSuchNode, "the cluster has no nodes"

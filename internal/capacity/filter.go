@@ -111,8 +111,9 @@ type trial struct {
 	companion func(node int) bool
 }
 
-func (v *View) trialOf(d *demand) *trial {
-	return &trial{view: v, demand: d, now: v.now.filterFor(d), alone: v.alone.filterFor(d), empty: v.empty.filterFor(d)}
+// trialOf takes now as the present, which for a pod that may preempt is not the cluster as it is.
+func (v *View) trialOf(d *demand, now *world) *trial {
+	return &trial{view: v, demand: d, now: now.filterFor(d), alone: v.alone.filterFor(d), empty: v.empty.filterFor(d)}
 }
 
 // unsuitable gives what rules the node out whoever runs on it.

@@ -27,6 +27,9 @@ type Fit struct {
 	// Unmodelled lists the constraints that were left out, so that When may be too hopeful.
 	Unmodelled []string
 
+	// PodSet names the part of a workload that Why is about, if it has several.
+	PodSet string
+
 	// domain is the label key of the one domain that must hold it all, or empty.
 	domain string
 	// standings works the nodes out again: to keep them for every pod would take pods x nodes of memory.
@@ -66,6 +69,14 @@ func (v *View) Fit(pod *cluster.Pod) *Fit {
 		fit.Reason, fit.Why = t.explainNever(s.nearest)
 	}
 	return fit
+}
+
+// Size is what the fit is about: one pod, or the pod set that decided it.
+func (f *Fit) Size() Size {
+	if f.size != nil {
+		return *f.size
+	}
+	return Size{Resource: f.Resource, PerPod: f.PerPod, Pods: 1}
 }
 
 // AsksForAccelerator reports whether the pod is GPU work.
@@ -109,7 +120,7 @@ func (v *View) shapeOf(d *demand) string {
 // still waits: once other tenants leave, that one is placed and this one follows.
 func (v *View) trialAmong(d *demand, chain []*cluster.Pod) *trial {
 	const longestChain = 4
-	t := v.trialOf(d)
+	t := v.trialOf(d, v.now)
 	if len(d.affinity) == 0 || t.alone.first || len(t.alone.attractions) > 0 || len(chain) == longestChain {
 		return t
 	}

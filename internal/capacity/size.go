@@ -12,7 +12,10 @@ import (
 // others that wait like it, and those of the job that are already placed beside it.
 // The fit that it returns also flags nuisance nodes.
 func (v *View) Whole(fit *Fit, waiting []*Fit) (*Fit, *Size) {
-	if fit.size != nil || fit.PerPod == 0 {
+	if fit.PerPod == 0 {
+		return fit, nil
+	}
+	if fit.size != nil {
 		return fit, fit.size
 	}
 	size := Size{Resource: fit.Resource, PerPod: fit.PerPod, SameDomain: fit.domain}

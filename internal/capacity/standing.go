@@ -65,7 +65,7 @@ func (s standing) words(row *Row) string {
 
 func resourceWords(resource string) string {
 	switch resource {
-	case "nvidia.com/gpu":
+	case nvidiaGPU:
 		return "GPUs"
 	case string(corev1.ResourceCPU):
 		return "CPU"

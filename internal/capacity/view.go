@@ -54,7 +54,7 @@ func NewView(state *cluster.State, ownership Ownership, options Options) *View {
 	for i := range state.Pods {
 		pod := &state.Pods[i]
 		if node, known := v.position[pod.Node]; known && pod.Holds() {
-			v.holders = append(v.holders, holder{pod, int32(node), ownership.tenureOf(pod)}) //nolint:gosec // far fewer nodes than 2^31
+			v.holders = append(v.holders, holder{pod, int32(node), ownership.tenureOf(pod)})
 		}
 	}
 	v.indexDevices()

@@ -1,0 +1,243 @@
+package capacity
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+// gang is pods of one shape that must all be placed, in one of several pools.
+type gang struct {
+	name  string
+	count int64
+	// level is the label key of the one domain that must hold them, or empty.
+	level string
+	pools []pool
+}
+
+// pool is one way to place a gang.
+type pool struct {
+	demand *demand
+	// path names the gang's domain. If it is empty, the pool is one domain.
+	path []string
+}
+
+// berth is a node with room for some of a gang.
+type berth struct {
+	node int
+	room int64
+}
+
+// berthsIn lists the nodes with room in a world, by domain.
+func (p pool) berthsIn(w *world) map[string][]berth {
+	t := w.view.trialOf(p.demand, w)
+	found := map[string][]berth{}
+	for node := range w.view.state.Nodes {
+		if t.unsuitable(node).obstacle != none || t.now.crowding(node).obstacle != none {
+			continue
+		}
+		if domain, ok := domainOf(&w.view.state.Nodes[node], p.path); ok {
+			room, _ := t.now.room(node)
+			found[domain] = append(found[domain], berth{node, room})
+		}
+	}
+	return found
+}
+
+func roomOf(berths []berth) int64 {
+	var room int64
+	for _, b := range berths {
+		room += b.room
+	}
+	return room
+}
+
+// roomIn counts the gang's pods that fit in the best domain, and in the best pool's domains together.
+func (g *gang) roomIn(w *world) (largest, total int64) {
+	for _, p := range g.pools {
+		var sum int64
+		for _, berths := range p.berthsIn(w) {
+			room := roomOf(berths)
+			largest, sum = max(largest, room), sum+room
+		}
+		total = max(total, sum)
+	}
+	return largest, total
+}
+
+// take places the gang in a scratch world. Like Kueue, it uses the tightest domain that holds it.
+func (g *gang) take(w *world) bool {
+	for _, p := range g.pools {
+		var tightest []berth
+		byDomain := p.berthsIn(w)
+		for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
+			if room := roomOf(byDomain[domain]); room >= g.count && (tightest == nil || room < roomOf(tightest)) {
+				tightest = byDomain[domain]
+			}
+		}
+		if tightest == nil {
+			continue
+		}
+		slices.SortStableFunc(tightest, func(a, b berth) int { return cmp.Compare(a.room, b.room) })
+		left := g.count
+		for _, b := range tightest {
+			placed := min(left, b.room)
+			for _, a := range p.demand.asks {
+				w.usedOf(a.resource)[b.node] += placed * a.amount
+			}
+			left -= placed
+		}
+		return true
+	}
+	return false
+}
+
+// firstUnplaced places the gangs in turn, and gives the one that found no room.
+// Exact packing is intractable, so it tries their own order and then the largest pods first.
+func firstUnplaced(gangs []*gang, w *world) *gang {
+	try := func(order []*gang) *gang {
+		scratch := w.scratch()
+		for _, g := range order {
+			if !g.take(scratch) {
+				return g
+			}
+		}
+		return nil
+	}
+	unplaced := try(gangs)
+	if unplaced == nil || len(gangs) == 1 {
+		return unplaced
+	}
+	largestFirst := slices.SortedStableFunc(slices.Values(gangs), func(a, b *gang) int {
+		return cmp.Or(cmp.Compare(b.gpu().amount, a.gpu().amount), cmp.Compare(b.count, a.count))
+	})
+	if try(largestFirst) == nil {
+		return nil
+	}
+	return unplaced
+}
+
+func (g *gang) gpu() ask { return g.pools[0].demand.gpu }
+
+// fitGangs judges gangs as a whole.
+func (v *View) fitGangs(gangs []*gang, now *world) *Fit {
+	for _, g := range gangs {
+		if largest, _ := g.roomIn(v.alone); largest < g.count {
+			fit := v.fitAbout(g, now, FitsNever)
+			fit.Reason, fit.Why = v.explainGangNever(g, largest)
+			return fit
+		}
+	}
+	waiting := firstUnplaced(gangs, now)
+	if waiting == nil {
+		return v.fitAbout(slices.MaxFunc(gangs, func(a, b *gang) int {
+			return cmp.Compare(a.count*a.gpu().amount, b.count*b.gpu().amount)
+		}), now, FitsNow)
+	}
+	if g := firstUnplaced(gangs, v.alone); g != nil {
+		fit := v.fitAbout(g, now, FitsNever)
+		fit.Reason, fit.Why = cause.TooLarge, "the suitable nodes cannot hold it together with the other pod sets, even with every other tenant gone"
+		return fit
+	}
+	fit := v.fitAbout(waiting, now, FitsLater)
+	fit.Reason, fit.Why = v.explainGangWait(waiting, now)
+	return fit
+}
+
+func (v *View) fitAbout(g *gang, now *world, when NodeFit) *Fit {
+	gpu := g.gpu()
+	return &Fit{
+		When: when, Resource: string(gpu.resource), PerPod: gpu.amount, PodSet: g.name,
+		domain:    g.level,
+		size:      &Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: int(g.count), SameDomain: g.level},
+		standings: func() func(int) standing { return v.gangStandings(g, now) },
+	}
+}
+
+// gangStandings gives each node's best standing among the gang's pools.
+func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
+	best := make([]standing, len(v.state.Nodes))
+	for i, p := range g.pools {
+		t := v.trialOf(p.demand, now)
+		holdsNow, holdsAlone := g.domainsHolding(p, now), g.domainsHolding(p, v.alone)
+		for node := range best {
+			s := t.stand(node)
+			domain, _ := domainOf(&v.state.Nodes[node], p.path)
+			switch short := (block{domainShort, g.level}); {
+			case s.fit == FitsNever || g.level == "":
+			case !holdsAlone[domain]:
+				s = standing{FitsNever, short, s.fit == FitsNow && g.count > 1}
+			case s.fit == FitsNow && !holdsNow[domain]:
+				s = standing{FitsLater, short, true}
+			}
+			if i == 0 || s.betterThan(best[node]) {
+				best[node] = s
+			}
+		}
+	}
+	return func(node int) standing { return best[node] }
+}
+
+func (g *gang) domainsHolding(p pool, w *world) map[string]bool {
+	holding := map[string]bool{}
+	for domain, berths := range p.berthsIn(w) {
+		holding[domain] = roomOf(berths) >= g.count
+	}
+	return holding
+}
+
+func (s standing) betterThan(other standing) bool {
+	order := []NodeFit{FitsNever, FitsLater, FitsNow}
+	return cmp.Or(cmp.Compare(slices.Index(order, s.fit), slices.Index(order, other.fit)), cmp.Compare(s.obstacle, other.obstacle)) > 0
+}
+
+func (v *View) explainGangNever(g *gang, largest int64) (cause.Reason, string) {
+	if withoutJob, _ := g.roomIn(v.empty); withoutJob >= g.count {
+		return cause.OwnPods, ownPodsWords
+	}
+	switch {
+	case largest > 0 && g.level == "":
+		return cause.TooLarge, fmt.Sprintf("the suitable nodes hold only %s, even when empty", Count(largest, "such pod"))
+	case largest > 0:
+		return cause.TooLarge, fmt.Sprintf("the largest %s holds only %s, even when empty", domainWord(g.level), Count(largest, "such pod"))
+	}
+	var nearest *trial
+	var obstacle block
+	for _, p := range g.pools {
+		t := v.trialOf(p.demand, v.alone)
+		s := t.survey()
+		if s.now > 0 {
+			return cause.NoSuchNode, "no suitable node has the label " + g.level
+		}
+		if nearest == nil || s.nearest.obstacle > obstacle.obstacle {
+			nearest, obstacle = t, s.nearest
+		}
+	}
+	return nearest.explainNever(obstacle)
+}
+
+func (v *View) explainGangWait(g *gang, now *world) (cause.Reason, string) {
+	largest, total := g.roomIn(now)
+	switch {
+	case largest >= g.count:
+		return cause.Full, "other tenants leave too little room for it together with the other pod sets"
+	case total >= g.count && g.level == corev1.LabelHostname:
+		return cause.Fragmented, fmt.Sprintf("other tenants leave room for at most %s on any node", Count(largest, "pod"))
+	case total >= g.count:
+		return cause.Topology, fmt.Sprintf("other tenants leave room for at most %s in any %s", Count(largest, "pod"), domainWord(g.level))
+	}
+	for _, p := range g.pools {
+		t := v.trialOf(p.demand, now)
+		if s := t.survey(); len(s.later) > 0 && (total == 0 || s.besideGPUs.obstacle != none) {
+			fit := Fit{Resource: string(g.gpu().resource)}
+			t.explainWait(&fit, s)
+			return fit.Reason, fit.Why
+		}
+	}
+	return cause.Full, fmt.Sprintf("other tenants leave room for only %s", Count(total, "pod"))
+}

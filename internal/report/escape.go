@@ -66,6 +66,7 @@ var (
 	underscores  = regexp.MustCompile(`[\pL\pN]?_+[\pL\pN]?`)
 	linkOrEmoji  = regexp.MustCompile(`(?i)(www)(\.)|(#|\bGH-)(\d)|(:)(//|[a-z+][a-z0-9_+-]*:\B)`)
 	blockOpening = regexp.MustCompile(`^([#+=/:-])|^(\d+)([.)](?: |$))`)
+	slashCommand = regexp.MustCompile(`(?m)^( *)/`)
 	plainName    = regexp.MustCompile("^[^`|<>@\\\\]+$")
 	safeAddress  = regexp.MustCompile(`^https?://[\w.:-]+(?:/[\w./%?=&#+~-]*)?$`)
 )

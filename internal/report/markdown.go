@@ -127,7 +127,7 @@ func (q quotation) markdown(w *markdownWriter) {
 func (l listing) markdown(w *markdownWriter) {
 	text := strings.TrimRight(Lines(l.text), "\n")
 	// Bots obey mentions and slash commands even in a listing.
-	text = strings.NewReplacer("\n/", "\n"+invisible+"/", "@", "@"+invisible).Replace("\n" + text)
+	text = "\n" + slashCommand.ReplaceAllString(strings.ReplaceAll(text, "@", "@"+invisible), "$1"+invisible+"/")
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/report"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog"
+)
+
+func init() { runners[option.Explain] = runExplain }
+
+func runExplain(ctx context.Context, in *invocation) error {
+	var log io.Reader = in.Stdin
+	if in.options.Log != "-" {
+		file, err := openLog(in.options.Log)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		log = file
+	}
+
+	options := fromlog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns}
+	var inventory *capacity.Inventory
+	if in.clusterGiven() {
+		state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
+		if err != nil {
+			return err
+		}
+		shown, table := in.judgeCluster(state)
+		options.Cluster, inventory = &shown, table
+	}
+	job, err := fromlog.JudgeFile(log, options)
+	if err != nil {
+		return fmt.Errorf("the log %q: %w", in.options.Log, err)
+	}
+	if inventory == nil {
+		inventory = job.Records.Inventory
+	}
+	j := in.judgement(job.Verdict, inventory)
+	return in.publishJudgement(j, report.LogVerdict(job.Verdict, j.Decision == decideRerun, inventory))
+}
+
+func openLog(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("the log %q is a folder; give one job's log, or the run's zip as it was downloaded", path)
+	}
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("the log %q cannot be opened: %w; check the path, or give - to read standard input", path, failure.Err)
+	}
+	return file, err
+}

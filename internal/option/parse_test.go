@@ -1,0 +1,150 @@
+package option_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/option"
+)
+
+func inActions(name string) string {
+	return map[string]string{"GH_TOKEN": "from-environment", "GITHUB_REPOSITORY": "acme/serving", "GITHUB_EVENT_PATH": "event.json"}[name]
+}
+
+func parse(t *testing.T, command option.Command, raw option.Raw) *option.Values {
+	t.Helper()
+	values, problems := option.Parse(command, raw, inActions)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	return values
+}
+
+func TestDefaultsOfRerun(t *testing.T) {
+	want := &option.Values{
+		Output: option.FormatText, RerunOn: []cause.Cause{cause.Saturation}, Token: "from-environment", Repository: "acme/serving",
+		MaxAttempts: 2, MaxTotalTime: 6 * time.Hour, Events: []string{"pull_request", "push", "schedule", "workflow_dispatch"},
+		WhenMixed: option.MixedFail, Check: true, MaxReruns: 5,
+	}
+	// The runner passes an empty string for an input that is not set.
+	got := parse(t, option.Rerun, option.Raw{"max-attempts": {""}, "events": {"\n \n"}, "gpus": {"an input of another mode"}})
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(option.Moment{})); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestListsAsFlagsAndAsInputs(t *testing.T) {
+	got := parse(t, option.Rerun, option.Raw{
+		"ignore-jobs":    {"gate (a, b)\r\n\r\n  all * green  ", "third"},
+		"rerun-on":       {"saturation, gpu-memory\ninfrastructure"},
+		"rerun-patterns": {"a{1,2}b\n\n"},
+	})
+	if diff := cmp.Diff([]string{"gate (a, b)", "all * green", "third"}, got.IgnoreJobs); diff != "" {
+		t.Errorf("ignore-jobs (-want +got):\n%s", diff)
+	}
+	if len(got.RerunOn) != 3 || len(got.RerunPatterns) != 1 || !got.RerunPatterns[0].MatchString("aab") {
+		t.Errorf("rerun-on = %v, rerun-patterns = %v", got.RerunOn, got.RerunPatterns)
+	}
+}
+
+func TestRunURL(t *testing.T) {
+	for url, attempt := range map[string]int{
+		"https://github.com/o/r.go/actions/runs/44635926113":                  0,
+		"https://ghes.example/o/r.go/actions/runs/44635926113/job/7?pr=3":     0,
+		"https://github.com/o/r.go/actions/runs/44635926113/attempts/3#top":   3,
+		"https://api.github.com/repos/o/r.go/actions/runs/44635926113/jobs/7": 0,
+	} {
+		got := parse(t, option.Rerun, option.Raw{"run-id": {url}})
+		if got.Repository != "o/r.go" || got.RunID != 44635926113 || got.RunAttempt != attempt {
+			t.Errorf("%s gave %s, run %d, attempt %d", url, got.Repository, got.RunID, got.RunAttempt)
+		}
+	}
+}
+
+func TestTolerations(t *testing.T) {
+	want := []corev1.Toleration{
+		{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists},
+		{Key: "team", Operator: corev1.TolerationOpEqual, Value: "ci", Effect: corev1.TaintEffectNoExecute},
+		{Key: "spot", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	}
+	got := parse(t, option.Wait, option.Raw{"tolerations": {"nvidia.com/gpu\nteam=ci:NoExecute", "spot:NoSchedule"}})
+	if diff := cmp.Diff(want, got.Tolerations); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestSince(t *testing.T) {
+	now := time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]time.Time{
+		"90m":                       now.Add(-90 * time.Minute),
+		"1d12h":                     now.Add(-36 * time.Hour),
+		"0":                         {},
+		"2026-03-01":                time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC),
+		"2026-03-01T10:00:00+02:00": time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC),
+	} {
+		if got := parse(t, option.Diagnose, option.Raw{"since": {text}}).Since; !got.IsSet() || !got.Time(now).Equal(want) {
+			t.Errorf("%s gave %v, want %v", text, got.Time(now), want)
+		}
+	}
+}
+
+func TestWrongValues(t *testing.T) {
+	for _, c := range []struct{ name, value, advice string }{
+		{"output", "yaml", "text, markdown or json"},
+		{"max-attempts", "0", "from 1 to 51"},
+		{"max-attempts", "2.5", "whole number"},
+		{"max-total-time", "0", "above zero"},
+		{"delay", "30", "with a unit"},
+		{"delay", "-5m", "with a unit"},
+		{"dry-run", "yes", "true or false"},
+		{"rerun-on", "timeout", "never rerun"},
+		{"rerun-on", "flaky", "saturation, gpu-memory or infrastructure"},
+		{"rerun-patterns", `é(a)[(]\((b`, "position 10"},
+		{"rerun-patterns", `(a))`, "position 4"},
+		{"rerun-patterns", `no gpu(?!s)`, "position 7"},
+		{"rerun-patterns", "busy|", "matches every line"},
+		{"events", "pull-request", "pull_request"},
+		{"run-id", "latest", "its URL"},
+		{"repository", "acme/..", "owner/name"},
+		{"dispatch", "../x.yml", ".github/workflows"},
+		{"since", "01/02/2026", "2026-01-31"},
+		{"sha", "abc1234", "40"},
+		{"namespace", "CI", "lower-case"},
+		{"selector", "a in (", "app=e2e"},
+		{"requests", "mem=4Gi", "cpu, memory"},
+		{"requests", "memory=4GB", "memory=32Gi"},
+		{"tolerations", "a=b:Never", "NoSchedule"},
+	} {
+		specs := option.All()
+		spec := specs[slices.IndexFunc(specs, func(s option.Spec) bool { return s.Name == c.name })]
+		_, problems := option.Parse(spec.Commands[0], option.Raw{c.name: {c.value}}, inActions)
+		quoted := strings.ReplaceAll(c.value, `\`, `\\`)
+		if len(problems) != 1 || !strings.HasPrefix(problems[0], c.name+`: "`+quoted+`"`) || !strings.Contains(problems[0], c.advice) {
+			t.Errorf("%s=%s gave %q, want one problem with the name, the value and %q", c.name, c.value, problems, c.advice)
+		}
+	}
+}
+
+func TestPatternLimits(t *testing.T) {
+	for value, want := range map[string]string{
+		strings.Repeat("busy\n", 10*option.MaxPatterns): "limit of 100 patterns",
+		strings.Repeat("a", option.MaxPatternBytes+1):   "limit of 1000 bytes",
+	} {
+		if _, problems := option.Parse(option.Diagnose, option.Raw{"rerun-patterns": {value}}, inActions); len(problems) != 1 || !strings.Contains(problems[0], want) {
+			t.Errorf("got %q, want only %q", problems, want)
+		}
+	}
+}
+
+func TestATokenIsNeverQuoted(t *testing.T) {
+	_, problems := option.Parse(option.Rerun, option.Raw{"github-token": {"Bearer hunter2hunter2"}}, inActions)
+	if len(problems) != 1 || strings.Contains(problems.Error(), "hunter2") {
+		t.Errorf("got %q, want one problem without the token", problems)
+	}
+}

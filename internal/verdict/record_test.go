@@ -1,0 +1,130 @@
+package verdict_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// storedSample is a line as version 1 wrote it. Users' logs hold such lines, so the file never changes.
+func storedSample(t *testing.T) string {
+	t.Helper()
+	line, err := os.ReadFile("testdata/record-v1.log")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(line))
+}
+
+func sampleRecord() verdict.Record {
+	return verdict.Record{
+		Attempt: verdict.Attempt{Run: 44635926113, Number: 2}, InnerAttempts: 3, SingleAttempt: true, PR: 17, SHA: "9c4e1d7a52b8f0036e1a4c9d8b7f5e2a1c3d6b40",
+		Verdict: &verdict.Verdict{
+			Cause: cause.Saturation, Reason: cause.Pinned, Message: "Pod second must run on gpu-a, which has no free GPU.", Source: verdict.FromRecord,
+			Evidence: []verdict.Evidence{{Text: "0/3 nodes are available: 1 Insufficient nvidia.com/gpu.", Subject: "pod ci/second", Signature: "scheduler"}},
+			SetAside: []verdict.Evidence{{Text: "0/3 nodes are available: 3 Insufficient nvidia.com/gpu.", Subject: "pod ci/first", Why: "placed 40 s later"}},
+			Notes:    []string{"Volumes are not modelled."},
+			Need:     &capacity.Size{Resource: "nvidia.com/gpu", PerPod: 1, Pods: 2, SameDomain: "kubernetes.io/hostname"},
+		},
+		Inventory: &capacity.Inventory{
+			Rows: []capacity.Row{
+				{
+					Name: "gpu-a", Resource: "nvidia.com/gpu", Model: "Tesla-T4", Sharing: capacity.TimeSlicing, Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)),
+					Schedulable: true, Domain: []string{"zone-1"}, Fit: capacity.FitsLater, WhyNot: "no GPU is free", Nuisance: true,
+					Own: 1, Leftover: 2, Terminating: 3, Holders: []capacity.Holder{{Namespace: "research", Count: 5}},
+				},
+				{Name: "gpu-b", Resource: "nvidia.com/gpu", Allocatable: 8, State: "cordoned"},
+			},
+			Totals:     []capacity.Total{{Resource: "nvidia.com/gpu", Nodes: 3, Allocatable: 24, Used: new(int64(18)), Free: new(int64(6))}},
+			DomainKeys: []string{"topology.kubernetes.io/zone"}, Omitted: 1,
+		},
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	got, err := verdict.ParseRecord(storedSample(t))
+	if diff := cmp.Diff(sampleRecord(), got); err != nil || diff != "" {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+}
+
+func TestWhatIsWrittenIsVersion1(t *testing.T) {
+	if diff := cmp.Diff(storedSample(t), sampleRecord().Line()); diff != "" {
+		t.Errorf("the format changed; that takes a new version and a new sample (-want +got):\n%s", diff)
+	}
+}
+
+func TestARecordStaysOneSmallHarmlessLine(t *testing.T) {
+	for name, filler := range map[string]string{"commands": "é\n##[error]", "characters that JSON expands": "\x01"} {
+		record, long := sampleRecord(), strings.Repeat(filler, 5000)
+		record.Verdict.Message = long
+		for i := range 5000 {
+			record.Verdict.Evidence = append(record.Verdict.Evidence, verdict.Evidence{Text: long, Subject: long})
+			record.Inventory.Rows = append(record.Inventory.Rows, capacity.Row{Name: fmt.Sprint("node-", i), Model: long[:100]})
+		}
+		line := record.Line()
+		if len(line) > verdict.MaxRecordBytes || !utf8.ValidString(line) || strings.Contains(line, "\n") || strings.Contains(line, "##[") {
+			t.Fatalf("%s: %d bytes: %.300s", name, len(line), line)
+		}
+		got, err := verdict.ParseRecord(line)
+		if err != nil || got.Verdict.Cause != cause.Saturation || got.Inventory.Rows[0].Name != "gpu-a" || len(got.Inventory.Rows)+got.Inventory.Omitted != 5003 {
+			t.Errorf("%s: error %v, inventory %+v", name, err, got.Inventory)
+		}
+	}
+}
+
+func TestDamagedAndForgedRecords(t *testing.T) {
+	type summary struct {
+		Count, Foreign, Inner int
+		NoBudget, NoVerdict   bool
+	}
+	for _, c := range []struct {
+		from, to string
+		want     summary
+	}{
+		{"gpu-a", "***", summary{Count: 1, Inner: 3}},
+		{"{", "***", summary{Count: 1, Inner: 3, NoVerdict: true}},
+		{"saturation", "***", summary{Count: 1, Inner: 3, NoVerdict: true}},
+		{`"omitted":1`, `"omitted":1,"aLaterField":[]`, summary{Count: 1, Inner: 3}},
+		{"Tesla", strings.Repeat("x", verdict.MaxRecordBytes), summary{Count: 1, Inner: 3, NoVerdict: true}},
+		{"true", "***", summary{NoBudget: true, NoVerdict: true}},
+		{"inner-attempts=3", "inner-attempts=***", summary{NoBudget: true, NoVerdict: true}},
+		{"inner-attempts=3", "inner-attempts=-3", summary{NoBudget: true, NoVerdict: true}},
+		{"inner-attempts=3", "inner-attempts=0", summary{Count: 1, Inner: 1}},
+		{"inner-attempts=3", "inner-attempts=999999999", summary{Count: 1, Inner: verdict.MaxInnerAttempts}},
+		{"4463", "***", summary{NoBudget: true, NoVerdict: true}},
+		{" v1 ", " v2 ", summary{NoBudget: true, NoVerdict: true}},
+		{"attempt=2", "attempt=1", summary{Foreign: 1, NoVerdict: true}},
+		{"run=44635926113", "run=7", summary{Foreign: 1, NoVerdict: true}},
+	} {
+		var records verdict.Records
+		records.Add(strings.ReplaceAll(storedSample(t), c.from, c.to), sampleRecord().Attempt)
+		got := summary{records.Count, records.Foreign, records.InnerAttempts, records.BudgetUnreadable, records.Verdict == nil}
+		if got != c.want || got.NoVerdict != (len(records.Notes()) > 0) {
+			t.Errorf("%s as %.30s: got %+v with notes %q, want %+v", c.from, c.to, got, records.Notes(), c.want)
+		}
+	}
+}
+
+func TestSeveralRecordsInOneJob(t *testing.T) {
+	first := sampleRecord()
+	last := verdict.Record{Attempt: first.Attempt, Verdict: &verdict.Verdict{Cause: cause.Other, Reason: cause.NoEvidence}}
+	var records verdict.Records
+	records.Add(first.Line(), first.Attempt)
+	records.Add(last.Line(), first.Attempt)
+	if records.Verdict.Cause != cause.Other || records.InnerAttempts != 3 || !records.SingleAttempt || records.PR != 17 || records.Disagree {
+		t.Errorf("got %+v, want the last verdict, the largest count and any opt-out", records)
+	}
+	last.PR = 18
+	if records.Add(last.Line(), first.Attempt); !records.Disagree {
+		t.Error("two pull requests passed for one")
+	}
+}

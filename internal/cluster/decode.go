@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -21,21 +22,23 @@ type apiResource struct {
 	objectKind string
 	namespaced bool
 	fromJSON   func(*decoder, []byte) (object, error)
+	// fromProtobuf is nil for the kinds that are only asked for as JSON.
+	fromProtobuf func(*decoder, []byte) (object, error)
 }
 
 var apiResources = []apiResource{
-	{KindNodes, groupCore, "Node", false, viaJSON((*decoder).node)},
-	{KindPods, groupCore, "Pod", true, viaJSON((*decoder).pod)},
-	{KindEvents, groupCore, "Event", true, viaJSON((*decoder).event)},
-	{KindNamespaces, groupCore, "Namespace", false, viaJSON((*decoder).namespace)},
-	{KindDeviceClasses, groupDRA, "DeviceClass", false, viaJSON((*decoder).deviceClass)},
-	{KindResourceSlices, groupDRA, "ResourceSlice", false, viaJSON((*decoder).resourceSlice)},
-	{KindResourceClaims, groupDRA, "ResourceClaim", true, viaJSON((*decoder).resourceClaim)},
-	{KindWorkloads, groupKueue, "Workload", true, viaJSON((*decoder).workload)},
-	{KindLocalQueues, groupKueue, "LocalQueue", true, viaJSON((*decoder).localQueue)},
-	{KindClusterQueues, groupKueue, "ClusterQueue", false, viaJSON((*decoder).clusterQueue)},
-	{KindResourceFlavors, groupKueue, "ResourceFlavor", false, viaJSON((*decoder).flavor)},
-	{KindTopologies, groupKueue, "Topology", false, viaJSON((*decoder).topology)},
+	{KindNodes, groupCore, "Node", false, viaJSON((*decoder).node), (*decoder).nodeFromProtobuf},
+	{KindPods, groupCore, "Pod", true, viaJSON((*decoder).pod), (*decoder).podFromProtobuf},
+	{KindEvents, groupCore, "Event", true, viaJSON((*decoder).event), (*decoder).eventFromProtobuf},
+	{KindNamespaces, groupCore, "Namespace", false, viaJSON((*decoder).namespace), (*decoder).namespaceFromProtobuf},
+	{KindDeviceClasses, groupDRA, "DeviceClass", false, viaJSON((*decoder).deviceClass), nil},
+	{KindResourceSlices, groupDRA, "ResourceSlice", false, viaJSON((*decoder).resourceSlice), nil},
+	{KindResourceClaims, groupDRA, "ResourceClaim", true, viaJSON((*decoder).resourceClaim), nil},
+	{KindWorkloads, groupKueue, "Workload", true, viaJSON((*decoder).workload), nil},
+	{KindLocalQueues, groupKueue, "LocalQueue", true, viaJSON((*decoder).localQueue), nil},
+	{KindClusterQueues, groupKueue, "ClusterQueue", false, viaJSON((*decoder).clusterQueue), nil},
+	{KindResourceFlavors, groupKueue, "ResourceFlavor", false, viaJSON((*decoder).flavor), nil},
+	{KindTopologies, groupKueue, "Topology", false, viaJSON((*decoder).topology), nil},
 }
 
 // decoder turns API objects into values, sharing what repeats. It serves one goroutine.
@@ -43,14 +46,16 @@ type decoder struct {
 	// detailed reports whether a namespace's bound pods keep their Detail.
 	detailed func(namespace string) bool
 	// version is the resourceVersion of the object last decoded.
-	version string
+	version []byte
 	// newest is the latest time seen in any object.
 	newest time.Time
 
-	strings  memo[string]
-	labels   memo[Labels]
-	requests memo[Resources]
-	scratch  []byte
+	strings        memo[string]
+	labels         memo[Labels]
+	requests       memo[Resources]
+	antiAffinities memo[[]corev1.PodAffinityTerm]
+	// scratch is reused to build the keys of labels and requests.
+	scratch []byte
 }
 
 func viaJSON[T any, P interface {
@@ -68,7 +73,7 @@ func viaJSON[T any, P interface {
 		if wire.GetNamespace() == "" {
 			wire.SetNamespace(defaultNamespace)
 		}
-		d.version = wire.GetResourceVersion()
+		d.version = []byte(wire.GetResourceVersion())
 		d.sawTime(wire.GetCreationTimestamp().Time)
 		return convert(d, wire), nil
 	}

@@ -93,11 +93,11 @@ func (s *snapshot) readFile(ctx context.Context, path string, source Source) err
 		}
 		return s.read(ctx, source.Stdin)
 	}
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() > maxSnapshotBytes {
 		return errSnapshotTooLarge
 	}
@@ -128,7 +128,7 @@ func (s *snapshot) read(ctx context.Context, r io.Reader) error {
 // keep adds an object. Of two with one name, the newer stays, or else the later.
 func (s *snapshot) keep(o object) {
 	id := o.id()
-	version, _ := strconv.ParseUint(s.decoder.version, 10, 64)
+	version, _ := strconv.ParseUint(string(s.decoder.version), 10, 64)
 	previous, seen := s.places[id]
 	switch {
 	case !seen || id.name == "" || strings.HasSuffix(id.name, "-"): // no name yet: only a generateName

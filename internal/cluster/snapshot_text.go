@@ -26,24 +26,6 @@ var (
 	byteOrderMark       = []byte("\ufeff")
 )
 
-// boundedReader fails past the size limit, or when ctx ends.
-type boundedReader struct {
-	io.Reader
-	ended func() error
-	left  int64
-}
-
-func (b *boundedReader) Read(p []byte) (int, error) {
-	if err := b.ended(); err != nil {
-		return 0, err
-	}
-	n, err := b.Reader.Read(p)
-	if b.left -= int64(n); b.left < 0 {
-		return 0, errSnapshotTooLarge
-	}
-	return n, err
-}
-
 // snapshotText unpacks r and turns it into UTF-8.
 func snapshotText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	packed := bufio.NewReader(r)
@@ -55,7 +37,13 @@ func snapshotText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 		}
 		r = unpacked
 	}
-	encoded := bufio.NewReader(&boundedReader{Reader: r, ended: ctx.Err, left: maxSnapshotBytes})
+	r = limited(r, maxSnapshotBytes, errSnapshotTooLarge)
+	encoded := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return r.Read(p)
+	}))
 	head, err := encoded.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -16,3 +16,8 @@ func (w *Workload) waiting() bool {
 		return (c.Type == "Admitted" || c.Type == "Finished") && c.Status == metav1.ConditionTrue
 	})
 }
+
+func isWaiting(o object) bool {
+	work, ok := o.(interface{ waiting() bool })
+	return ok && work.waiting()
+}

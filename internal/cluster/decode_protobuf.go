@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Field numbers from Kubernetes' generated.proto files, where they never change.
+const (
+	metaName, metaNamespace, metaUID, metaVersion = 1, 3, 5, 6
+	metaCreated, metaDeleted                      = 8, 9
+	metaLabels, metaAnnotations, metaOwners       = 11, 12, 13
+	entryKey, entryValue                          = 1, 2
+	ownerKind                                     = 1
+	timeSeconds                                   = 1
+
+	specContainers, specInitContainers = 2, 20
+	specNodeName, specAffinity         = 10, 18
+	specPriority                       = 25
+	specOverhead, specResources        = 32, 40
+	affinityAnti                       = 3
+
+	statusPhase, statusConditions          = 1, 2
+	statusContainers, statusInitContainers = 8, 10
+	conditionType, conditionStatus         = 1, 2
+	conditionReason                        = 5
+
+	containerName, containerResources, containerRestartPolicy = 1, 8, 24
+	containerAllocated, containerActual                       = 10, 11
+
+	nodeCapacity, nodeAllocatable, nodeConditions = 1, 2, 4
+)
+
+var (
+	nodeMask = mask{
+		objectMetadata: {metaName: whole, metaVersion: whole, metaLabels: whole},
+		objectSpec:     whole,
+		objectStatus:   {nodeCapacity: whole, nodeAllocatable: whole, nodeConditions: {conditionType: whole, conditionStatus: whole}},
+	}
+	// These pick what a pod's requests depend on.
+	containerMask       = mask{containerName: whole, containerResources: whole, containerRestartPolicy: whole}
+	containerStatusMask = mask{containerName: whole, containerAllocated: whole, containerActual: whole}
+	conditionMask       = mask{conditionType: whole, conditionStatus: whole, conditionReason: whole}
+)
+
+type unmarshaler interface {
+	Unmarshal([]byte) error
+	GetResourceVersion() string
+}
+
+func (d *decoder) unmarshal(raw []byte, wire unmarshaler) error {
+	if wire.Unmarshal(raw) != nil {
+		return errBadProtobuf
+	}
+	d.version = []byte(wire.GetResourceVersion())
+	return nil
+}
+
+func (d *decoder) nodeFromProtobuf(raw []byte) (object, error) {
+	var wire corev1.Node
+	d.scratch = appendMasked(d.scratch[:0], raw, nodeMask)
+	if err := d.unmarshal(d.scratch, &wire); err != nil {
+		return nil, err
+	}
+	return d.node(&wire), nil
+}
+
+func (d *decoder) namespaceFromProtobuf(raw []byte) (object, error) {
+	var wire corev1.Namespace
+	if err := d.unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	return d.namespace(&wire), nil
+}
+
+func (d *decoder) eventFromProtobuf(raw []byte) (object, error) {
+	var wire corev1.Event
+	if err := d.unmarshal(raw, &wire); err != nil {
+		return nil, err
+	}
+	return d.coreEvent(&wire, nil), nil
+}
+
+// podFromProtobuf decodes the job's pods in full. Other tenants' pods, of which
+// there may be 150,000, are read in place and share their labels and requests.
+func (d *decoder) podFromProtobuf(raw []byte) (object, error) {
+	var parts [objectStatus + 1][]byte
+	f := fields{rest: raw}
+	for f.next() {
+		if f.number <= objectStatus {
+			parts[f.number] = f.bytes
+		}
+	}
+	namespace := d.shareBytes(field(parts[objectMetadata], metaNamespace))
+	if d.detailed(namespace) {
+		var wire corev1.Pod
+		if err := d.unmarshal(raw, &wire); err != nil {
+			return nil, err
+		}
+		return d.pod(&wire), nil
+	}
+	pod := &Pod{Namespace: namespace, Phase: corev1.PodPending}
+	if f.bad || !d.readPodMetadata(pod, parts[objectMetadata]) {
+		return nil, errBadProtobuf
+	}
+	// The two calls leave in scratch a pod with only what its requests depend on.
+	d.scratch = d.scratch[:0]
+	if !d.readPodSpec(pod, parts[objectSpec]) || !d.readPodStatus(pod, parts[objectStatus]) {
+		return nil, errBadProtobuf
+	}
+	var known bool
+	if pod.Requests, known = d.requests[string(d.scratch)]; !known {
+		var shape corev1.Pod
+		if shape.Unmarshal(d.scratch) != nil {
+			return nil, errBadProtobuf
+		}
+		pod.Requests = requestsOf(&shape)
+		d.requests.put(string(d.scratch), pod.Requests)
+	}
+	return pod, nil
+}
+
+func (d *decoder) readPodMetadata(pod *Pod, metadata []byte) (ok bool) {
+	d.scratch = d.scratch[:0]
+	f := fields{rest: metadata}
+	for f.next() {
+		switch f.number {
+		case metaName:
+			pod.Name = string(f.bytes)
+		case metaVersion:
+			d.version = f.bytes
+		case metaCreated:
+			if t := (fields{rest: f.bytes}); t.next() && t.number == timeSeconds {
+				pod.Created = time.Unix(int64(t.varint), 0).UTC()
+			}
+		case metaDeleted:
+			pod.Terminating = true
+		case metaLabels:
+			d.scratch = append(d.scratch, f.whole...)
+		case metaAnnotations:
+			pod.Permanent = pod.Permanent || string(field(f.bytes, entryKey)) == corev1.MirrorPodAnnotationKey
+		case metaOwners:
+			pod.Permanent = pod.Permanent || ownsPermanentPods(d.shareBytes(field(f.bytes, ownerKind)))
+		}
+	}
+	pod.Labels = d.labelsIn(d.scratch)
+	return !f.bad
+}
+
+func (d *decoder) labelsIn(entries []byte) Labels {
+	if labels, known := d.labels[string(entries)]; known || len(entries) == 0 {
+		return labels
+	}
+	count := 0
+	for f := (fields{rest: entries}); f.next(); {
+		count++
+	}
+	labels := make(Labels, 0, count)
+	for f := (fields{rest: entries}); f.next(); {
+		labels = append(labels, Label{d.shareBytes(field(f.bytes, entryKey)), d.shareBytes(field(f.bytes, entryValue))})
+	}
+	slices.SortFunc(labels, func(a, b Label) int { return cmp.Compare(a.Key, b.Key) })
+	d.labels.put(string(entries), labels)
+	return labels
+}
+
+func (d *decoder) readPodSpec(pod *Pod, spec []byte) (ok bool) {
+	shape, start := openMessage(d.scratch, objectSpec)
+	f := fields{rest: spec}
+	for f.next() {
+		switch f.number {
+		case specNodeName:
+			pod.Node = d.shareBytes(f.bytes)
+		case specPriority:
+			pod.Priority = int32(f.varint)
+		case specContainers, specInitContainers:
+			shape = appendField(shape, &f, containerMask)
+		case specOverhead, specResources:
+			shape = append(shape, f.whole...)
+		case specAffinity:
+			if pod.AntiAffinity, ok = d.antiAffinityIn(field(f.bytes, affinityAnti)); !ok {
+				return false
+			}
+		}
+	}
+	d.scratch = closeMessage(shape, start)
+	return !f.bad
+}
+
+func (d *decoder) antiAffinityIn(raw []byte) (terms []corev1.PodAffinityTerm, ok bool) {
+	if terms, known := d.antiAffinities[string(raw)]; known || len(raw) == 0 {
+		return terms, true
+	}
+	var wire corev1.PodAntiAffinity
+	if wire.Unmarshal(raw) != nil {
+		return nil, false
+	}
+	d.antiAffinities.put(string(raw), wire.RequiredDuringSchedulingIgnoredDuringExecution)
+	return wire.RequiredDuringSchedulingIgnoredDuringExecution, true
+}
+
+func (d *decoder) readPodStatus(pod *Pod, status []byte) (ok bool) {
+	shape, start := openMessage(d.scratch, objectStatus)
+	f := fields{rest: status}
+	for f.next() {
+		switch f.number {
+		case statusPhase:
+			pod.Phase = cmp.Or(corev1.PodPhase(d.shareBytes(f.bytes)), pod.Phase)
+		case statusConditions:
+			if string(field(f.bytes, conditionType)) == string(corev1.PodResizePending) {
+				shape = appendField(shape, &f, conditionMask)
+			}
+		case statusContainers, statusInitContainers:
+			shape = appendField(shape, &f, containerStatusMask)
+		}
+	}
+	d.scratch = closeMessage(shape, start)
+	return !f.bad
+}
+
+func (d *decoder) shareBytes(text []byte) string {
+	if shared, ok := d.strings[string(text)]; ok {
+		return shared
+	}
+	return d.share(string(text))
+}

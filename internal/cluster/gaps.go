@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// discoveryError stands in for the lists that were not tried, because their version is unknown.
+type discoveryError struct{ cause error }
+
+func (e discoveryError) Error() string { return e.cause.Error() }
+
+var groupNames = map[string]string{groupDRA: "dynamic resource allocation (" + groupDRA + ")", groupKueue: "Kueue (" + groupKueue + ")"}
+
+func (r *reader) explain(err error, f feed, verb string) string {
+	if errors.As(err, &discoveryError{}) {
+		return fmt.Sprintf("cannot tell whether the cluster has %s, because API discovery failed (%s); check that the user may get /apis, as all users may by default",
+			groupNames[f.resource.group], r.client.scrub(err.Error()))
+	}
+	verbs := "list, watch"
+	if r.purpose == lookOnce {
+		verbs = "list"
+	}
+	return r.client.explain(err, access{f, verb, verbs})
+}
+
+// unreadable returns an error if the listings say nothing about the cluster or the job.
+func (r *reader) unreadable(listings []listing) error {
+	slices.SortFunc(listings, func(a, b listing) int { return a.key().compare(b.key()) })
+	var messages []string
+	for _, l := range listings {
+		kind := l.resource.kind
+		if l.err == nil && (kind == KindNodes || kind == KindPods || len(l.objects) > 0 && (kind == KindEvents || kind == KindWorkloads)) {
+			return nil
+		}
+		if l.err == nil || kind != KindNodes && kind != KindPods {
+			continue
+		}
+		// Each missing right has its own fix; any other cause is the same for all.
+		if len(messages) == 0 || codeOf(l.err) == http.StatusForbidden {
+			messages = append(messages, r.explain(l.err, l.feed, "list"))
+		}
+	}
+	return errors.New(strings.Join(messages, "\n"))
+}
+
+// annotate says in state what could not be read. The listings are in the order of their keys.
+func (r *reader) annotate(state *State, listings []listing) {
+	state.Namespaces = r.namespaces
+	readEverywhere := map[Kind]bool{}
+	for _, l := range listings {
+		kind, absent := l.resource.kind, codeOf(l.err) == http.StatusNotFound
+		switch {
+		case l.err == nil:
+			readEverywhere[kind] = readEverywhere[kind] || l.namespace == ""
+		case readEverywhere[kind] && absent, kind == KindNamespaces && (absent || !selectsNamespaces(state)):
+		case readEverywhere[kind]:
+			state.Warnings = append(state.Warnings, "The job's finished pods were not read: "+r.explain(l.err, l.feed, "list"))
+		case absent && kind != KindNodes && kind != KindPods:
+			state.Notes = appendOnce(state.Notes, absenceNote(l.feed, listings))
+		default:
+			state.Gaps = append(state.Gaps, Gap{Kind: kind, Namespace: l.namespace, Message: r.explain(l.err, l.feed, "list")})
+			if errors.As(l.err, &discoveryError{}) && l.resource.namespaced {
+				for _, namespace := range r.namespaces {
+					state.Gaps = append(state.Gaps, Gap{Kind: kind, Namespace: namespace, Message: r.explain(l.err, l.feed, "list")})
+				}
+			}
+		}
+	}
+	if len(state.NamespaceLabels) == 0 || r.purpose != lookOnce || r.inventoryOnly {
+		return
+	}
+	for _, namespace := range r.namespaces {
+		if _, ok := state.NamespaceLabels[namespace]; !ok {
+			state.Warnings = append(state.Warnings, fmt.Sprintf("The namespace %q does not exist. Check its name; if the test deletes it, run the test under `gpu-rerun watch`.", namespace))
+		}
+	}
+}
+
+func appendOnce(texts []string, text string) []string {
+	if slices.Contains(texts, text) {
+		return texts
+	}
+	return append(texts, text)
+}
+
+// absenceNote names the whole group if none of it is served.
+func absenceNote(f feed, listings []listing) string {
+	served := func(l listing) bool {
+		return l.resource.group == f.resource.group && codeOf(l.err) != http.StatusNotFound
+	}
+	if slices.ContainsFunc(listings, served) {
+		return fmt.Sprintf("The cluster does not serve %s.", f.resource.kind)
+	}
+	return fmt.Sprintf("The cluster does not have %s.", groupNames[f.resource.group])
+}
+
+// selectsNamespaces reports whether any pod's placement depends on namespaces' labels.
+func selectsNamespaces(state *State) bool {
+	selects := func(term corev1.PodAffinityTerm) bool {
+		return term.NamespaceSelector != nil && len(term.NamespaceSelector.MatchLabels)+len(term.NamespaceSelector.MatchExpressions) > 0
+	}
+	for i := range state.Pods {
+		pod := &state.Pods[i]
+		if slices.ContainsFunc(pod.AntiAffinity, selects) {
+			return true
+		}
+		if pod.Detail == nil || pod.Detail.Spec.Affinity == nil || pod.Detail.Spec.Affinity.PodAffinity == nil {
+			continue
+		}
+		if slices.ContainsFunc(pod.Detail.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, selects) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -25,10 +26,11 @@ const (
 // come and go. So the first deletion opens a scene: a view of the cluster as it
 // stood just before. The scene is kept if that clean-up takes work that was waiting.
 type evidence struct {
-	owns   func(*Pod) bool
-	gone   []object
-	open   *scene
-	scenes []*scene
+	namespaces []string
+	owns       func(*Pod) bool
+	gone       []object
+	open       *scene
+	scenes     []*scene
 }
 
 // scene holds only the objects that have changed since it was opened, so it never outgrows the cluster.
@@ -93,7 +95,7 @@ func (e *evidence) isCleanUp(c change) bool {
 	case KindPods:
 		return e.isWork(c.old) && (c.new == nil || isTerminating(c.new) && !isTerminating(c.old))
 	case KindResourceClaims:
-		return c.new == nil && e.owns(&Pod{Namespace: c.id.namespace, Created: c.at})
+		return c.new == nil && slices.Contains(e.namespaces, c.id.namespace)
 	case KindNamespaces:
 		return false
 	}
@@ -132,7 +134,9 @@ func (e *evidence) abandon(s *scene, work object) {
 	if len(s.abandoned) == 0 {
 		if len(e.scenes) == maxScenes {
 			// The oldest goes, unless there is one whose work was deleted before it was refused.
-			spare := max(0, slices.IndexFunc(e.scenes, func(s *scene) bool { return !s.wasRefused() }))
+			spare := max(0, slices.IndexFunc(e.scenes, func(s *scene) bool {
+				return !slices.ContainsFunc(slices.Collect(maps.Values(s.abandoned)), wasRefused)
+			}))
 			e.scenes = slices.Delete(e.scenes, spare, spare+1)
 		}
 		e.scenes = append(e.scenes, s)
@@ -142,11 +146,13 @@ func (e *evidence) abandon(s *scene, work object) {
 	}
 }
 
-func (s *scene) wasRefused() bool {
-	for _, work := range s.abandoned {
-		if pod, ok := work.(*Pod); !ok || len(pod.Detail.Status.Conditions) > 0 {
-			return true
-		}
+// wasRefused reports whether a scheduler or Kueue has spoken of the work.
+func wasRefused(work object) bool {
+	switch work := work.(type) {
+	case *Pod:
+		return len(work.Detail.Status.Conditions) > 0
+	case *Workload:
+		return len(work.Conditions) > 0
 	}
 	return false
 }

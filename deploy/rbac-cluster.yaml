@@ -1,0 +1,40 @@
+# Lets gpu-rerun count every GPU in the cluster. Listing all pods shows other
+# tenants' pod specs, so give untrusted code rbac-namespace.yaml instead.
+#
+# Replace the namespace "ci" with the one that the job's work runs in.
+# Only the commands `wait` and `watch` use the verb watch.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: gpu-rerun, namespace: ci}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: gpu-rerun}
+rules:
+# Namespaces matter only to pod affinity's namespaceSelector.
+- {apiGroups: [""], resources: [nodes, pods, namespaces], verbs: [list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}
+- {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, resourceflavors, topologies], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: gpu-rerun}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gpu-rerun}
+subjects:
+- {kind: ServiceAccount, name: gpu-rerun, namespace: ci}
+---
+# These are read in the job's namespaces only. If tests make their own
+# namespaces, move both rules to the ClusterRole.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: gpu-rerun, namespace: ci}
+rules:
+- {apiGroups: [""], resources: [events], verbs: [list, watch]}
+- {apiGroups: [kueue.x-k8s.io], resources: [workloads, localqueues], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: gpu-rerun, namespace: ci}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpu-rerun}
+subjects:
+- {kind: ServiceAccount, name: gpu-rerun, namespace: ci}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/child"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
+)
+
+// lastLookAfterSignal and the child's own grace together stay under 5 seconds.
+const lastLookAfterSignal = 750 * time.Millisecond
+
+func init() { runners[option.Watch] = runWatch }
+
+func runWatch(ctx context.Context, in *invocation) error {
+	// A relative since counts back from now, not from the command's end.
+	own := in.ownership(&cluster.State{Now: time.Now()})
+	witness := cluster.Observe(ctx, in.clusterSource(), in.clusterScope(), func(pod *cluster.Pod) bool {
+		return own.Selects(pod.Labels) && !own.Predates(pod.Created) && !own.Ignores(pod.Labels)
+	})
+
+	command := child.Command{Args: in.args, Stdin: in.Stdin, Stdout: in.Stdout, Stderr: in.Stderr}
+	if in.options.Output == option.FormatJSON {
+		command.Stdout = in.Stderr
+	}
+	code, err := command.Run(ctx)
+	if err != nil {
+		in.fail(err.Error())
+	}
+
+	finishing, cancel := outlast(ctx, lastLookAfterSignal)
+	defer cancel()
+	if views, readErr := witness.Finish(finishing); readErr != nil {
+		in.warn(readErr.Error())
+		err = in.publishDiagnosis(unreadableCluster(readErr), nil)
+	} else {
+		err = in.publishDiagnosis(in.judgeViews(views, own))
+	}
+	// Whatever went wrong on our side, the exit code is the command's.
+	if err != nil && !errors.As(err, new(exitStatus)) {
+		in.warn(err.Error())
+	}
+	return exitStatus(code)
+}
+
+// outlast returns a context that ends a while after ctx does.
+func outlast(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(while, func() { cancel(errors.New("stopped by a signal before the cluster answered")) })
+	})
+	return longer, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// judgeViews gives the weightiest verdict of any view, and among equals the latest.
+func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ownership) (verdict.Verdict, *capacity.Inventory) {
+	var chosen *cluster.State
+	var best verdict.Verdict
+	var inventory capacity.Inventory
+	for state := range views {
+		if in.fromSnapshot() {
+			return in.judgeCluster(state)
+		}
+		own.Namespaces = state.Namespaces
+		if v, table := fromcluster.Judge(state, own, in.tableOptions()); chosen == nil || weight(v) > weight(best) {
+			chosen, best, inventory = state, v, table
+		}
+	}
+	best.Source, best.Notes = verdict.FromCluster, in.caveats(chosen, best.Notes)
+	if chosen.Missing(cluster.KindNodes, "") {
+		return best, nil
+	}
+	return best, &inventory
+}
+
+// weight puts work that could never run first, since no rerun would help it.
+func weight(v verdict.Verdict) int {
+	if v.Reason == cause.NoEvidence {
+		return -1
+	}
+	return slices.Index([]cause.Cause{cause.Unknown, cause.Other, cause.Timeout, cause.GPUMemory, cause.Infrastructure, cause.Saturation, cause.Unsatisfiable}, v.Cause)
+}

@@ -20,6 +20,7 @@ type Options struct {
 // The vendors also advertise memory, cores and network cards, so a domain alone says nothing.
 var acceleratorName = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`nvidia\.com/(?:[pv]?gpu(?:\.shared)?|mig-.+)`,
+	`nvidia\.com/(?i:[abhlptv]\d{1,3}|(?:g[abhpv]|tu|ad)\d{3}|rtx|tesla).*`, // renamed after the card's model
 	`amd\.com/(?:gpu|[a-z]px_nps\d)`,
 	`gpu\.intel\.com/(?:i915|xe)`,
 	`habana\.ai/(?:gaudi|goya|greco)\d?`,

@@ -56,6 +56,17 @@ func (v *View) Inventory(fit *Fit) Inventory {
 	return inventory
 }
 
+// ResourcesWithRoom lists the accelerators of which some node in service is known to have one free.
+func (v *View) ResourcesWithRoom() []string {
+	found := []string{}
+	for _, row := range v.Inventory(nil).Rows {
+		if row.Schedulable && row.knownFree() > 0 && !slices.Contains(found, row.Resource) {
+			found = append(found, row.Resource)
+		}
+	}
+	return found
+}
+
 // shownResources lists the chosen resources, or else every accelerator found.
 func (v *View) shownResources() []corev1.ResourceName {
 	found := map[corev1.ResourceName]bool{}

@@ -29,6 +29,8 @@ type Need struct {
 	SameDomain  string
 	// Priority, if set, makes what pods of a lower one hold obtainable.
 	Priority *int32
+	// Autoscaling is set if the pool can grow.
+	Autoscaling bool
 	// Seed picks among equally good nodes, so that concurrent runs spread out.
 	Seed uint64
 }

@@ -24,6 +24,9 @@ func (o Ownership) Owns(pod *cluster.Pod) bool {
 	return o.Covers(pod.Namespace) && o.Selects(pod.Labels) && !o.Predates(pod.Created)
 }
 
+// LeftOver reports whether the pod would be the job's own, had it been created after the job began.
+func (o Ownership) LeftOver(pod *cluster.Pod) bool { return o.tenureOf(pod) == leftover }
+
 // Covers reports whether the namespace is one of the job's.
 func (o Ownership) Covers(namespace string) bool { return slices.Contains(o.Namespaces, namespace) }
 

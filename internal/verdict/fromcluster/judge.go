@@ -2,7 +2,10 @@
 package fromcluster
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -10,36 +13,158 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
+const (
+	maxQuotations = 10
+	maxNamed      = 5
+)
+
+// finding is what one pod, workload or other object shows.
+type finding struct {
+	cause   cause.Cause
+	reason  cause.Reason
+	message string
+	// fit is nil where the nodes were not consulted.
+	fit      *capacity.Fit
+	evidence []verdict.Evidence
+	notes    []string
+}
+
+// inquiry gathers the findings about one job.
+type inquiry struct {
+	state   *cluster.State
+	own     capacity.Ownership
+	options capacity.Options
+	view    *capacity.View
+	kin     kin
+	stories map[object]story
+	// matches saves reading the same message again for each of many pods.
+	matches map[string]remark
+	// withRoom is nil until it is needed.
+	withRoom []string
+
+	findings []finding
+	setAside []verdict.Evidence
+	notes    []string
+}
+
 // Judge says whether any of the job's work was kept waiting, and gives the node table.
 func Judge(state *cluster.State, own capacity.Ownership, options capacity.Options) (verdict.Verdict, capacity.Inventory) {
-	view := capacity.NewView(state, own, options)
-	result := verdict.Verdict{
-		Cause: cause.Other, Reason: cause.NoEvidence, Source: verdict.FromCluster,
-		Message: "None of this job's work was kept waiting for GPUs.", Evidence: []verdict.Evidence{},
+	if len(own.Namespaces) == 0 {
+		own.Namespaces = state.Namespaces
 	}
-	var shown *capacity.Fit
-	var waiting []*capacity.Fit
-	for i := range state.Pods {
-		pod := &state.Pods[i]
-		if !capacity.Waits(pod) || !own.Owns(pod) || own.Ignores(pod.Labels) {
+	q := &inquiry{state: state, own: own, options: options, view: capacity.NewView(state, own, options), matches: map[string]remark{}}
+	q.kin = kinOf(state, own)
+	q.stories = q.readEvents()
+	q.judgePods()
+	q.judgeWorkloads()
+	q.judgeTraces()
+	q.noteLeftovers()
+
+	result, fit := q.conclude()
+	if !options.ShowTenants {
+		hideTenants(&result, state, own)
+	}
+	return result, q.view.Inventory(fit)
+}
+
+// precedence puts first the cause that no rerun could overcome, and then the one for which a rerun is made.
+var precedence = []cause.Cause{cause.Unsatisfiable, cause.Saturation, cause.GPUMemory, cause.Infrastructure, cause.Timeout, cause.Other}
+
+// rank prefers, within a cause, a finding that the table can show.
+func (f *finding) rank() int {
+	tiers := [...]bool{f.fit != nil && f.fit.PerPod > 0, f.fit != nil, true}
+	return slices.Index(precedence, f.cause)*len(tiers) + slices.Index(tiers[:], true)
+}
+
+func (q *inquiry) conclude() (verdict.Verdict, *capacity.Fit) {
+	result := verdict.Verdict{Source: verdict.FromCluster, Evidence: []verdict.Evidence{}}
+	slices.SortStableFunc(q.findings, func(a, b finding) int { return cmp.Compare(a.rank(), b.rank()) })
+	lead := q.nothingFound()
+	if len(q.findings) > 0 {
+		lead = q.findings[0]
+	}
+	result.Cause, result.Reason, result.Message = lead.cause, lead.reason, lead.message
+
+	var alike []*capacity.Fit
+	var outranked []verdict.Evidence
+	notes, count := slices.Clone(lead.notes), 0
+	for _, f := range q.findings {
+		if f.cause != lead.cause {
+			for _, e := range f.evidence[:min(len(f.evidence), 1)] {
+				e.Why = fmt.Sprintf("shows %s (%s), but %s comes first", f.cause, f.reason, lead.cause)
+				outranked = append(outranked, e)
+			}
 			continue
 		}
-		fit := view.Fit(pod)
-		waiting = append(waiting, fit)
-		if fit.When == capacity.FitsNow || result.Cause == cause.Unsatisfiable {
+		count++
+		result.Evidence = append(result.Evidence, f.evidence...)
+		if f.fit != nil {
+			alike = append(alike, f.fit)
+		}
+	}
+	if count > 1 {
+		notes = append(notes, fmt.Sprintf("%d of the job's pods or workloads show the same cause.", count))
+	}
+	result.Evidence = firstFew(result.Evidence)
+	result.SetAside = firstFew(append(outranked, q.setAside...))
+	result.Notes = slices.Concat(notes, q.notes)
+
+	fit := lead.fit
+	if fit != nil {
+		fit, result.Need = q.view.Whole(fit, alike)
+	}
+	return result, fit
+}
+
+func firstFew(evidence []verdict.Evidence) []verdict.Evidence {
+	return slices.Clip(evidence[:min(len(evidence), maxQuotations)])
+}
+
+func (q *inquiry) nothingFound() finding {
+	for _, namespace := range q.own.Namespaces {
+		if q.state.Missing(cluster.KindPods, namespace) {
+			return finding{
+				cause: cause.Unknown, reason: cause.Unreadable,
+				message: fmt.Sprintf("The pods of namespace %s could not be read, so it is not known whether any waited for GPUs.", namespace),
+			}
+		}
+	}
+	return finding{
+		cause: cause.Other, reason: cause.NoEvidence,
+		message: fmt.Sprintf("None of the job's work in namespace %s was left waiting for GPUs.", strings.Join(q.own.Namespaces, ", ")),
+	}
+}
+
+func (q *inquiry) note(text string) {
+	if !slices.Contains(q.notes, text) {
+		q.notes = append(q.notes, text)
+	}
+}
+
+func (q *inquiry) noteLeftovers() {
+	var names []string
+	var held int64
+	for i := range q.state.Pods {
+		pod := &q.state.Pods[i]
+		if !pod.Holds() || !q.own.LeftOver(pod) {
 			continue
 		}
-		shown, result.Cause, result.Reason = fit, cause.Saturation, fit.Reason
-		if fit.When == capacity.FitsNever {
-			result.Cause = cause.Unsatisfiable
-		}
-		result.Message = fmt.Sprintf("Pod %s needs %s, but %s.", pod.Name, view.Asked(pod), fit.Why)
-		for _, condition := range pod.Detail.Status.Conditions {
-			result.Evidence = []verdict.Evidence{{Subject: "pod " + pod.Namespace + "/" + pod.Name, Text: condition.Message}}
+		if q.view.AsksForAccelerator(pod) {
+			names, held = append(names, pod.Name), held+q.view.Asked(pod).PerPod
 		}
 	}
-	if shown != nil {
-		shown, result.Need = view.Whole(shown, waiting)
+	if len(names) == 0 {
+		return
 	}
-	return result, view.Inventory(shown)
+	slices.Sort(names)
+	list := strings.Join(names[:min(len(names), maxNamed)], ", ")
+	if len(names) > maxNamed {
+		list += fmt.Sprintf(" and %d more", len(names)-maxNamed)
+	}
+	amount := "GPUs"
+	if held > 0 {
+		amount = capacity.Count(held, "GPU")
+	}
+	q.note(fmt.Sprintf("Left over from before this job: %s with %s (%s). They count as another tenant's; delete them if an earlier run left them.",
+		capacity.Count(len(names), "pod"), amount, list))
 }

@@ -1,0 +1,161 @@
+package fromcluster
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+// belonging is how an object stands to selector and ignore-pods, in rising order of weight.
+type belonging uint8
+
+const (
+	untold belonging = iota
+	foreign
+	ignored
+	mine
+)
+
+func belongingOf(own capacity.Ownership, set cluster.Labels) belonging {
+	switch {
+	case !own.Selects(set):
+		return foreign
+	case own.Ignores(set):
+		return ignored
+	}
+	return mine
+}
+
+// kin is what the pods and workloads of the job's namespaces tell of objects
+// that are gone or were not read. An event has a name, but no labels.
+type kin struct {
+	// present has the newest creation time under each pod's and workload's name.
+	present map[object]time.Time
+	// families is by the name of an owner, whatever its kind.
+	families map[object]family
+	// placedStems has the newest placed pod of each generated name.
+	placedStems map[object]time.Time
+	// lastPlacement is when one of the job's pods last got a node.
+	lastPlacement time.Time
+}
+
+type family struct {
+	belonging belonging
+	newestPod time.Time
+	// example is one of its pods, or nil.
+	example *cluster.Pod
+}
+
+func kinOf(state *cluster.State, own capacity.Ownership) kin {
+	k := kin{present: map[object]time.Time{}, families: map[object]family{}, placedStems: map[object]time.Time{}}
+	for i := range state.Pods {
+		if pod := &state.Pods[i]; own.Covers(pod.Namespace) {
+			k.addPod(pod, own)
+		}
+	}
+	for i := range state.Queues.Workloads {
+		w := &state.Queues.Workloads[i]
+		if !own.Covers(w.Namespace) {
+			continue
+		}
+		raise(k.present, object{kindWorkload, w.Namespace, w.Name}, w.Created)
+		for _, owner := range w.Owners {
+			name := object{namespace: w.Namespace, name: owner.Name}
+			f := k.families[name]
+			f.belonging = max(f.belonging, workloadBelonging(own, w))
+			k.families[name] = f
+		}
+	}
+	return k
+}
+
+func (k *kin) addPod(pod *cluster.Pod, own capacity.Ownership) {
+	raise(k.present, object{kindPod, pod.Namespace, pod.Name}, pod.Created)
+	detail := detailOf(pod)
+	for _, owner := range detail.Owners {
+		name := object{namespace: pod.Namespace, name: owner.Name}
+		f := k.families[name]
+		k.families[name] = family{max(f.belonging, belongingOf(own, pod.Labels)), later(f.newestPod, pod.Created), pod}
+		// A StatefulSet's pods differ in their last part, and are not replacements of one another.
+		if pod.Node != "" && pod.Phase != corev1.PodFailed && owner.Kind != "StatefulSet" {
+			raise(k.placedStems, stemOf(pod.Namespace, pod.Name), pod.Created)
+		}
+	}
+	if pod.Node != "" && own.Owns(pod) {
+		k.lastPlacement = later(k.lastPlacement, later(pod.Created, conditionOf(pod, corev1.PodScheduled).LastTransitionTime.Time))
+	}
+}
+
+func raise(times map[object]time.Time, key object, t time.Time) { times[key] = later(times[key], t) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func stemOf(namespace, name string) object {
+	return object{kindPod, namespace, name[:strings.LastIndex(name, "-")+1]}
+}
+
+// replaced reports whether the pod's controller made another after that time, and that one was placed.
+func (k *kin) replaced(pod object, after time.Time) bool {
+	return !after.IsZero() && k.placedStems[stemOf(pod.namespace, pod.name)].After(after)
+}
+
+// familyOf finds an owner by its name, or by the name of a pod that it made.
+func (k *kin) familyOf(o object) family {
+	name := object{namespace: o.namespace, name: o.name}
+	for o.kind == kindPod {
+		cut := strings.LastIndex(name.name, "-")
+		if cut < 0 {
+			return family{}
+		}
+		name.name = name.name[:cut]
+		if f, known := k.families[name]; known {
+			return f
+		}
+	}
+	return k.families[name]
+}
+
+// workloadBelonging reads a workload's labels together with those of each of its pod sets.
+func workloadBelonging(own capacity.Ownership, w *cluster.Workload) belonging {
+	var found []belonging
+	for i := range w.PodSets {
+		set := w.Labels.Map()
+		for _, label := range w.PodSets[i].Template.Labels {
+			set[label.Key] = label.Value
+		}
+		found = append(found, belongingOf(own, cluster.LabelsOf(set)))
+	}
+	// It is admitted as a whole, so one pod set that is meant to wait holds all the others.
+	for _, b := range []belonging{ignored, mine} {
+		if slices.Contains(found, b) {
+			return b
+		}
+	}
+	return foreign
+}
+
+func detailOf(pod *cluster.Pod) *cluster.PodDetail {
+	if pod.Detail == nil {
+		return &cluster.PodDetail{}
+	}
+	return pod.Detail
+}
+
+func conditionOf(pod *cluster.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range detailOf(pod).Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
+}

@@ -1,0 +1,55 @@
+package fromcluster
+
+import (
+	"fmt"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// Outlook is how a need stands before its pods exist.
+type Outlook struct {
+	capacity.Placement
+	// Fits is set if the whole need is known to fit now. Verdict then shows no
+	// shortage, so that a later failure of the job is not put down to one.
+	Fits      bool
+	Verdict   verdict.Verdict
+	Inventory capacity.Inventory
+}
+
+// JudgeNeed says whether a need fits now, and what it would mean if the job stopped for lack of it.
+func JudgeNeed(state *cluster.State, own capacity.Ownership, options capacity.Options, need capacity.Need) Outlook {
+	view := capacity.NewView(state, own, options)
+	o := Outlook{Placement: view.Place(need)}
+	o.Inventory = view.Inventory(o.Fit)
+	size := o.Size()
+	v := verdict.Verdict{
+		Cause: cause.Saturation, Reason: o.Reason, Source: verdict.FromCluster, Evidence: []verdict.Evidence{}, Need: &size,
+		Message: fmt.Sprintf("The job needs %s, but %s.", size, o.Why),
+	}
+	never := o.When == capacity.FitsNever
+	switch {
+	case !view.KnowsNodes() || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
+		v.Cause, v.Reason, v.Need = cause.Unknown, cause.Unreadable, nil
+		v.Message = "The nodes, or what runs on them, could not be read, so it is not known whether GPUs are free."
+	case never && need.Autoscaling:
+		v.Reason = cause.ScalingUp
+		v.Message = fmt.Sprintf("The job needs %s, and the pool has yet to grow: %s.", size, o.Why)
+	case never:
+		v.Cause = cause.Unsatisfiable
+		v.Notes = []string{"If the pool can grow, set autoscaling."}
+	case o.When == capacity.FitsNow:
+		o.Fits, v.Cause, v.Reason, v.Need = true, cause.Other, cause.NoEvidence, nil
+		v.Message = fmt.Sprintf("There is room for %s, best on node %s.", size, o.Node)
+		if o.Preempts {
+			v.Notes = []string{"That room is held by pods of a lower priority, which the scheduler would preempt."}
+		}
+	}
+	if len(options.Resources) == 0 && len(o.Inventory.Totals) > 1 {
+		v.Notes = append(v.Notes, fmt.Sprintf("Of the cluster's accelerators, %s was counted. Set resource to wait for another.", o.Resource))
+	}
+	o.Verdict = v
+	return o
+}

@@ -1,0 +1,228 @@
+package fromcluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+const (
+	whyIgnored  = "ignore-pods matches it"
+	whyPredates = "it was there before this job began"
+	whyPlaced   = "the pod was placed afterwards"
+	whyReplaced = "a pod that took its place was placed"
+)
+
+func (q *inquiry) judgePods() {
+	for i := range q.state.Pods {
+		pod := &q.state.Pods[i]
+		if !q.own.Covers(pod.Namespace) || !q.own.Selects(pod.Labels) {
+			continue
+		}
+		about := object{kindPod, pod.Namespace, pod.Name}
+		s := q.storyOfPod(about, pod)
+		switch {
+		case q.own.Predates(pod.Created):
+			if capacity.Waits(pod) {
+				q.putAside(about, s, whyPredates)
+			}
+		case q.own.Ignores(pod.Labels):
+			q.putAside(about, s, whyIgnored)
+		case pod.Node != "":
+			q.putAside(about, s, whyPlaced)
+			q.judgePlaced(about, pod, s)
+		case pod.Deleted && (q.kin.present[about].After(pod.Created) || q.kin.replaced(about, s.end())):
+			q.putAside(about, s, "another pod took its place")
+		case capacity.Waits(pod):
+			q.judgeWaiting(about, pod, s)
+		default:
+			// It ended without ever having had a node, as under a Job's deadline.
+			if r, ok := s.refusal(); ok {
+				q.findings = append(q.findings, byWords(about, s, r, q.view.AsksForAccelerator(pod)))
+			}
+		}
+	}
+}
+
+// storyOfPod adds the pod's own status, which is newer than any event, to its events.
+func (q *inquiry) storyOfPod(about object, pod *cluster.Pod) story {
+	detail := detailOf(pod)
+	// What befell an earlier pod of this name still counts; why that one waited does not.
+	s := slices.DeleteFunc(slices.Clone(q.stories[about]), func(r remark) bool {
+		return r.refuses() && r.uid != "" && detail.UID != "" && r.uid != detail.UID
+	})
+	if c := conditionOf(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+		r := q.remark(c.Reason, c.Message)
+		r.last = later(c.LastTransitionTime.Time, s.end())
+		s = append(s, r)
+	}
+	if c := conditionOf(pod, corev1.DisruptionTarget); c.Status == corev1.ConditionTrue {
+		s = append(s, q.remark(c.Reason, c.Message))
+	}
+	for _, container := range slices.Concat(detail.Status.InitContainerStatuses, detail.Status.ContainerStatuses) {
+		ended := container.State.Terminated
+		if container.State.Waiting != nil {
+			ended = container.LastTerminationState.Terminated
+		}
+		if ended != nil && ended.ExitCode != 0 && ended.Message != "" {
+			s = append(s, q.remark(ended.Reason, ended.Message))
+		}
+	}
+	if detail.Status.Reason != "" {
+		s = append(s, q.remark(detail.Status.Reason, detail.Status.Message))
+	}
+	return s
+}
+
+func (q *inquiry) judgePlaced(about object, pod *cluster.Pod, s story) {
+	if !slices.ContainsFunc(s, func(r remark) bool { return r.Cause != "" }) {
+		return
+	}
+	f, ok := q.mishap(about, s, q.view.AsksForAccelerator(pod))
+	switch {
+	case !ok:
+	case f.cause == cause.Saturation && (pod.Phase == corev1.PodRunning || pod.Phase == corev1.PodSucceeded || q.kin.replaced(about, pod.Created)):
+		q.putQuoteAside(f.evidence[0], whyReplaced)
+	default:
+		q.findings = append(q.findings, f)
+	}
+}
+
+func (q *inquiry) judgeWaiting(about object, pod *cluster.Pod, s story) {
+	r, refused := s.refusal()
+	gates, scheduler := detailOf(pod).Spec.SchedulingGates, capacity.OtherScheduler(pod)
+	gpuWork := q.view.AsksForAccelerator(pod)
+	switch {
+	case !refused && (pod.Deleted || pod.Terminating):
+		// It was gone before any scheduler had looked at it.
+	case len(gates) > 0:
+		q.notConsidered(about, "the scheduling gate "+gates[0].Name+" holds it back from the scheduler")
+	case !refused && scheduler != "":
+		q.notConsidered(about, "its scheduler, "+scheduler+", has said nothing of it")
+	case q.view.KnowsNodes():
+		q.judgeFit(about, pod, s, gpuWork)
+	case refused:
+		f := byWords(about, s, r, gpuWork)
+		if size := q.view.Asked(pod); size.PerPod > 0 {
+			f.fit = &capacity.Fit{Resource: size.Resource, PerPod: size.PerPod}
+		}
+		f.notes = append(f.notes, "The nodes could not be read, so this rests on the scheduler's message.")
+		q.findings = append(q.findings, f)
+	default:
+		q.notConsidered(about, "the scheduler has said nothing of it")
+	}
+}
+
+func (q *inquiry) notConsidered(about object, why string) {
+	q.findings = append(q.findings, finding{
+		cause: cause.Other, reason: cause.NotConsidered, message: fmt.Sprintf("%s has no node, but %s.", about, why),
+	})
+}
+
+// judgeFit weighs what the nodes show against what the scheduler said. The fit
+// leaves constraints out but invents none, so its "never" is sure, and its "now" is not.
+func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool) {
+	r, refused := s.refusal()
+	fit := q.view.Fit(pod)
+	var f finding
+	switch {
+	case pod.Deleted && (fit.Reason == cause.PodAffinity || fit.Reason == cause.OwnPods || fit.Reason == cause.NoSuchDevice):
+		// The job's pods and claims are no longer those that it waited beside.
+		f = byWords(about, s, r, gpuWork)
+	case fit.When == capacity.FitsNever:
+		f = q.byFit(about, fit, s, gpuWork)
+	case refused && (r.Cause == "" && r.unmodelled() && fit.Reason != cause.HostPort || r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.fromAutoscaler()):
+		// A volume, or a limit of its own scheduler's, keeps it out whatever the nodes have free.
+		f = byWords(about, s, r, gpuWork)
+	case fit.When == capacity.FitsLater && (!r.unmodelled() || r.Cause != cause.Unsatisfiable || fit.Reason == cause.HostPort):
+		f = q.byFit(about, fit, s, gpuWork)
+	case !refused:
+		q.notConsidered(about, "it fits, and the scheduler has yet to place it")
+		return
+	default:
+		f = q.despiteRoom(about, pod, fit, s, gpuWork)
+	}
+	if len(fit.Unmodelled) > 0 && fit.When != capacity.FitsNever {
+		f.notes = append(f.notes, fmt.Sprintf("Not modelled for pod %s: %s. For that, the verdict leans on the scheduler's message.",
+			pod.Name, strings.Join(fit.Unmodelled, "; ")))
+	}
+	q.findings = append(q.findings, f)
+}
+
+// despiteRoom judges a pod that the scheduler refused although some node seems to have room.
+func (q *inquiry) despiteRoom(about object, pod *cluster.Pod, fit *capacity.Fit, s story, gpuWork bool) finding {
+	r, _ := s.refusal()
+	f := byWords(about, s, r, gpuWork)
+	f.fit = fit
+	known := q.view.KnowsUsage(fit.Resource)
+	switch {
+	case r.unmodelled() && (f.cause != cause.Saturation || known && fit.Busy == 0):
+		f.cause, f.reason, f.fit = cause.Other, cause.NotModelled, nil
+		f.message = fmt.Sprintf("%s was kept waiting by a volume, a port or a spread constraint, not by a lack of GPUs.", about)
+	case !known:
+		f.notes = append(f.notes, "Other tenants' use could not be read, so this rests on the scheduler's message.")
+		if f.cause == cause.Unsatisfiable && r.ID == "scheduler-too-large" && gpuWork {
+			// The nodes show one that is large enough.
+			f.cause, f.reason, f.message = cause.Saturation, cause.Full, sentence(about, "was kept waiting", "No node had enough free for it.")
+		}
+	case r.System == "DRA" && f.cause == cause.Saturation && len(fit.Unmodelled) > 0 && fit.PerPod > 0 && !fit.Contended && !pod.Deleted:
+		f.cause, f.reason = cause.Unsatisfiable, cause.NoSuchDevice
+		f.message = fmt.Sprintf("%s was refused although no other tenant holds a device that it could use, so none matches its claim.", about)
+	case len(fit.Unmodelled) > 0 || capacity.OtherScheduler(pod) != "":
+	case f.cause == cause.Saturation:
+		f.notes = append(f.notes, "Room for it has come free since the scheduler said so.")
+	case f.cause == cause.Unsatisfiable && r.Accelerator:
+		f.cause, f.reason = cause.Saturation, cause.ScalingUp
+		f.message = sentence(about, "was kept waiting", "The node that can take it came too late.")
+	case f.cause == cause.Unsatisfiable:
+		f.cause, f.reason, f.fit = cause.Other, cause.NotConsidered, nil
+		f.message = fmt.Sprintf("%s was refused at first, but it fits now and no shortage of GPUs was named.", about)
+	}
+	return f
+}
+
+// byFit words a fit that is later or never.
+func (q *inquiry) byFit(about object, fit *capacity.Fit, s story, gpuWork bool) finding {
+	f := finding{cause: cause.Saturation, reason: fit.Reason, fit: fit}
+	who := about.String()
+	if fit.PodSet != "" {
+		who = fmt.Sprintf("Pod set %s of workload %s", fit.PodSet, about.name)
+	}
+	f.message = fmt.Sprintf("%s cannot start: %s.", who, fit.Why)
+	if fit.PerPod > 0 {
+		f.message = fmt.Sprintf("%s needs %s, but %s.", who, fit.Size(), fit.Why)
+	}
+	r, refused := s.refusal()
+	if !refused {
+		r = remark{text: "Pending, with no message yet."}
+	}
+	f.evidence = []verdict.Evidence{about.quote(r)}
+
+	never := fit.Reason
+	if len(q.state.Nodes) == 0 {
+		never = cause.NoGPUs
+	}
+	if grows, ok := s.growth(never); ok {
+		f.evidence = append(f.evidence, about.quote(grows))
+		if fit.When == capacity.FitsNever {
+			f.reason, f.message = cause.ScalingUp, sentence(about, "was waiting for a new node", grows.Explanation)
+		}
+	} else if fit.When == capacity.FitsNever {
+		f.cause = cause.Unsatisfiable
+		if about.kind == kindPod {
+			f.notes = append(f.notes, "If a test keeps such a pod Pending on purpose, name its labels in ignore-pods.")
+		}
+	}
+	if f.cause == cause.Saturation && !gpuWork {
+		f.cause, f.reason, f.fit = cause.Other, cause.NotGPUWork, nil
+		f.message = fmt.Sprintf("%s was kept waiting, but it asks for no GPU.", about)
+	}
+	return f
+}

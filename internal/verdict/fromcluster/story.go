@@ -1,0 +1,257 @@
+package fromcluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+const (
+	kindPod      = "Pod"
+	kindWorkload = "Workload"
+)
+
+// object names a pod, a workload or the owner of one.
+type object struct{ kind, namespace, name string }
+
+// String opens a sentence.
+func (o object) String() string { return o.kind + " " + o.name }
+
+func (o object) quote(r remark) verdict.Evidence {
+	return verdict.Evidence{Subject: strings.ToLower(o.kind) + " " + o.namespace + "/" + o.name, Text: r.text, Signature: r.ID}
+}
+
+// remark is one event, condition or status, with what the catalogue makes of it.
+// Its Cause is empty if the catalogue does not know it.
+type remark struct {
+	signature.Match
+	// word is Kubernetes' own reason, such as FailedScheduling.
+	word, text  string
+	uid         string
+	first, last time.Time
+}
+
+// story is the remarks about one object, the oldest first.
+type story []remark
+
+// wordsOfLoss are the reasons that tell of a lost pod, whatever their message says.
+var wordsOfLoss = map[string]signature.Match{
+	"Preempted":             {Cause: cause.Infrastructure, Reason: cause.Preempted, Explanation: "Work of a higher priority took its place."},
+	"EvictionByEvictionAPI": {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "It was evicted, as when a node is drained."},
+	"ScaleDown":             {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "The autoscaler removed its node."},
+	"NodeFailures":          {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "A node that it ran on failed."},
+	"NodeLost":              {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "Its node stopped answering."},
+}
+
+func (q *inquiry) remark(word, text string) remark {
+	line := word + ": " + text
+	r, seen := q.matches[line]
+	if seen {
+		return r
+	}
+	r = remark{word: word, text: cmp.Or(text, word)}
+	// A pod's or an image's name in a routine event is not a message.
+	if !slices.Contains(wordsOfRoutine, word) {
+		var known bool
+		if r.Match, known = signature.Classify(line); !known {
+			r.Match = wordsOfLoss[word]
+		}
+	}
+	if word == "TaintManagerEviction" && strings.HasPrefix(text, "Marking") {
+		r.Match = wordsOfLoss["NodeLost"]
+	}
+	if r.System == "DRA" || slices.ContainsFunc(q.options.Resources, func(name string) bool { return isShortOf(text, name) }) {
+		r.Accelerator = true
+	}
+	q.matches[line] = r
+	return r
+}
+
+func isShortOf(text, resource string) bool {
+	return slices.ContainsFunc([]string{"nsufficient ", "requests.", " for ", "resource: "}, func(before string) bool {
+		return strings.Contains(text, before+resource)
+	})
+}
+
+var (
+	wordsOfPlacement = []string{"Scheduled", "Pulling", "Pulled", "Created", "Started"}
+	wordsOfRoutine   = append([]string{"SuccessfulCreate", "SuccessfulDelete", "CreatedWorkload", "ScalingReplicaSet"}, wordsOfPlacement...)
+)
+
+func (q *inquiry) readEvents() map[object]story {
+	stories := map[object]story{}
+	for i := range q.state.Events {
+		event := &q.state.Events[i]
+		if !q.own.Covers(event.Namespace) {
+			continue
+		}
+		r := q.remark(event.Reason, event.Message)
+		r.uid, r.first, r.last = event.Object.UID, event.First, event.Last
+		about := object{event.Object.Kind, event.Namespace, event.Object.Name}
+		stories[about] = append(stories[about], r)
+	}
+	for _, s := range stories {
+		slices.SortStableFunc(s, func(a, b remark) int { return a.last.Compare(b.last) })
+	}
+	return stories
+}
+
+// of leaves out the remarks about other objects that had the same name.
+func (s story) of(uid string) story {
+	return slices.DeleteFunc(slices.Clone(s), func(r remark) bool { return uid != "" && r.uid != "" && r.uid != uid })
+}
+
+func (s story) latest(test func(remark) bool) (remark, bool) {
+	for _, r := range slices.Backward(s) {
+		if test(r) {
+			return r, true
+		}
+	}
+	return remark{}, false
+}
+
+// refuses reports whether the remark says why work is waiting, as opposed to what befell it afterwards.
+func (r remark) refuses() bool {
+	if r.Ends == signature.EndsOnPlacement || r.Ends == signature.EndsOnAdmission || r.Ends == signature.EndsOnCreation {
+		return r.word != "NodeNotReady"
+	}
+	return r.Cause == "" && (r.word == "FailedScheduling" || r.word == "Unschedulable")
+}
+
+// refusal is the last word on why the work waits. An autoscaler's counts only if nobody else has spoken.
+func (s story) refusal() (remark, bool) {
+	tests := []func(remark) bool{
+		func(r remark) bool {
+			return r.refuses() && !r.fromAutoscaler() && !r.Weak && (r.Cause != "" || r.unmodelled())
+		},
+		func(r remark) bool { return r.refuses() && r.Cause != "" },
+		remark.refuses,
+	}
+	for _, test := range tests {
+		if r, ok := s.latest(test); ok {
+			return r, true
+		}
+	}
+	return remark{}, false
+}
+
+func (r remark) fromAutoscaler() bool {
+	return r.System == "cluster-autoscaler" || r.System == "Karpenter"
+}
+
+var unmodelledObstacle = signature.Lazy(`(?i)volume|topology spread|no available disk|free storage|free ports`)
+
+// unmodelled reports whether the scheduler names an obstacle that the fit may not have seen.
+func (r remark) unmodelled() bool { return unmodelledObstacle().MatchString(r.text) }
+
+// growth finds an autoscaler's word that overturns "can never fit", given why no present node fits.
+// A node on its way overturns any reason. A limit or a back-off is told of
+// every node group alike, so it counts only where the pool seems to be at zero.
+func (s story) growth(never cause.Reason) (remark, bool) {
+	return s.latest(func(r remark) bool {
+		switch {
+		case !r.fromAutoscaler() || r.Cause != cause.Saturation || never == cause.OverLimit || never == cause.QueueUnusable:
+			return false
+		case r.ID == "autoscaler-growing" || r.ID == "karpenter-nominated":
+			return true
+		case r.ID == "autoscaler-at-limit":
+			return never == cause.NoGPUs
+		}
+		return never == cause.NoGPUs || never == cause.NoSuchNode
+	})
+}
+
+// aboutAccelerator guesses from the messages alone whether the work wanted GPUs.
+func (s story) aboutAccelerator(r remark) bool {
+	if r.Accelerator || r.Unnamed && !r.Weak {
+		return true
+	}
+	return slices.ContainsFunc(s, func(other remark) bool {
+		return other.Accelerator || other.fromAutoscaler() && other.Cause == cause.Saturation && signature.NamesAccelerator(other.text)
+	})
+}
+
+// byWords judges work that waits from what was said of it. r is the story's refusal.
+func byWords(about object, s story, r remark, gpuWork bool) finding {
+	f := finding{cause: r.Cause, reason: r.Reason, evidence: []verdict.Evidence{about.quote(r)}}
+	explanation := r.Explanation
+	if r.Reason == cause.Cordoned {
+		f.cause = cause.Unsatisfiable // as the fit has it: no tenant's leaving lifts a cordon
+	}
+	if f.cause == cause.Unsatisfiable {
+		never := r.Reason
+		if r.ID == "scheduler-too-large" {
+			never = cause.NoGPUs // the message reads the same for a pool at zero
+		}
+		if grows, ok := s.growth(never); ok {
+			f.cause, f.reason, explanation = cause.Saturation, cause.ScalingUp, grows.Explanation
+			f.evidence = slices.Insert(f.evidence, 0, about.quote(grows))
+		}
+	}
+	switch {
+	case r.Cause == "":
+		f.cause, f.reason, explanation = cause.Other, cause.NotModelled, "Its scheduler names no shortage of GPUs."
+	case f.cause == cause.Saturation && !gpuWork:
+		f.cause, f.reason, explanation = cause.Other, cause.NotGPUWork, "Nothing shows that it wanted a GPU."
+	}
+	verb := "was kept waiting"
+	if r.Ends == signature.EndsOnCreation {
+		verb = "could not create its pods"
+	}
+	f.message = sentence(about, verb, explanation)
+	return f
+}
+
+func sentence(about object, verb, explanation string) string {
+	if explanation == "" {
+		return fmt.Sprintf("%s %s.", about, verb)
+	}
+	return fmt.Sprintf("%s %s: %s%s", about, verb, strings.ToLower(explanation[:1]), explanation[1:])
+}
+
+// mishap finds what befell work after it was placed: a kubelet's refusal, a preemption, an eviction.
+func (q *inquiry) mishap(about object, s story, gpuWork bool) (finding, bool) {
+	befell := func(r remark) bool {
+		// An event that an image could not be pulled outlives the pull that then worked.
+		return r.Cause != "" && !r.refuses() && !r.fromAutoscaler() && r.word != "NodeNotReady" && r.ID != "image-not-pulled" &&
+			!q.own.Predates(r.last)
+	}
+	r, ok := s.latest(func(r remark) bool { return befell(r) && !r.Weak })
+	if !ok {
+		if r, ok = s.latest(befell); !ok {
+			return finding{}, false
+		}
+	}
+	f := finding{cause: r.Cause, reason: r.Reason, message: sentence(about, "was stopped", r.Explanation), evidence: []verdict.Evidence{about.quote(r)}}
+	if f.cause == cause.Saturation && !gpuWork && !r.Accelerator {
+		f.cause, f.reason = cause.Other, cause.NotGPUWork
+	}
+	return f, true
+}
+
+// putAside shows a story's shortage as something that did not count.
+func (q *inquiry) putAside(about object, s story, why string) {
+	if r, ok := s.latest(func(r remark) bool { return r.refuses() && r.Cause != "" }); ok {
+		q.putQuoteAside(about.quote(r), why)
+	}
+}
+
+func (q *inquiry) putQuoteAside(e verdict.Evidence, why string) {
+	e.Why = why
+	q.setAside = append(q.setAside, e)
+}
+
+// end is the time of the story's last remark.
+func (s story) end() time.Time {
+	var end time.Time
+	for _, r := range s {
+		end = later(end, r.last)
+	}
+	return end
+}

@@ -1,0 +1,51 @@
+package fromcluster
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+const hidden = "[hidden]"
+
+// preemptors match what comes before the name of whoever took the job's place.
+var preemptors = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod |workload |job |podgroup )?)<?[\w.-]+/[\w.-]*\w>?`),
+	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod|workload|job|podgroup) )[\w.-]*\w`),
+	regexp.MustCompile(`(UID: )[\w-]+`),
+	regexp.MustCompile(`(preemptor path: )[^\s;]+`),
+}
+
+var qualifiedName = regexp.MustCompile(`[\w.-]+/[\w.-]*\w`)
+
+// hideTenants takes other tenants' names out of the quotations.
+func hideTenants(v *verdict.Verdict, state *cluster.State, own capacity.Ownership) {
+	if len(v.Evidence)+len(v.SetAside) == 0 {
+		return
+	}
+	others := map[string]bool{}
+	for i := range state.Pods {
+		others[state.Pods[i].Namespace] = true
+	}
+	for namespace := range state.NamespaceLabels {
+		others[namespace] = true
+	}
+	for _, quotations := range [][]verdict.Evidence{v.Evidence, v.SetAside} {
+		for i := range quotations {
+			text := quotations[i].Text
+			for _, preemptor := range preemptors {
+				text = preemptor.ReplaceAllString(text, "${1}"+hidden)
+			}
+			quotations[i].Text = qualifiedName.ReplaceAllStringFunc(text, func(name string) string {
+				if namespace, _, _ := strings.Cut(name, "/"); others[namespace] && !slices.Contains(own.Namespaces, namespace) {
+					return hidden
+				}
+				return name
+			})
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package fromcluster
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// judgeTraces judges the objects that are known only by their events: deleted
+// pods and workloads, and controllers that could not create a pod.
+func (q *inquiry) judgeTraces() {
+	for _, about := range slices.SortedFunc(maps.Keys(q.stories), func(a, b object) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	}) {
+		// A Node's events land in the namespace "default", and are nobody's work.
+		if _, present := q.kin.present[about]; !present && about.kind != "Node" && about.kind != "NodeClaim" {
+			q.judgeTrace(about, q.stories[about])
+		}
+	}
+}
+
+func (q *inquiry) judgeTrace(about object, s story) {
+	family := q.kin.familyOf(about)
+	var found []finding
+	if r, refused := s.refusal(); refused && r.Cause != "" {
+		if why := q.outlived(about, s, r, family); why != "" {
+			q.putQuoteAside(about.quote(r), why)
+		} else {
+			gpuWork := s.aboutAccelerator(r) || family.example != nil && q.view.AsksForAccelerator(family.example)
+			found = append(found, q.withNodesInView(byWords(about, s, r, gpuWork), r))
+		}
+	}
+	if f, ok := q.mishap(about, s, false); ok {
+		if f.cause == cause.Saturation && q.kin.replaced(about, s[0].first) {
+			q.putQuoteAside(f.evidence[0], whyReplaced)
+		} else {
+			found = append(found, f)
+		}
+	}
+	for _, f := range found {
+		switch why := q.doubt(about, family); {
+		case family.belonging == foreign:
+		case why != "":
+			q.putQuoteAside(f.evidence[0], why)
+		default:
+			q.findings = append(q.findings, f)
+		}
+	}
+}
+
+// doubt says why an object may not be work that counts. To guess could rerun a real failure.
+func (q *inquiry) doubt(about object, f family) string {
+	const advice = "Events carry no labels, so selector and ignore-pods cannot be tried on what is deleted. " +
+		"Run diagnose before the clean-up, or run the tests under watch."
+	switch {
+	case f.belonging == ignored:
+		return whyIgnored
+	case f.belonging != untold:
+		return ""
+	case q.own.Selector != nil && !q.own.Selector.Empty():
+		q.note(advice)
+		return "its labels are not known, so it may be another job's"
+	case len(q.own.Ignore) > 0 && (about.kind == kindPod || about.kind == kindWorkload):
+		q.note(advice)
+		return "its labels are not known, so ignore-pods may match it"
+	}
+	return ""
+}
+
+// outlived says why a refusal no longer holds, or never concerned this job.
+func (q *inquiry) outlived(about object, s story, r remark, f family) string {
+	followedBy := func(words ...string) bool {
+		return slices.ContainsFunc(s, func(next remark) bool {
+			// A pod is placed only once, so the order of its events does not matter.
+			samePod := about.kind == kindPod && next.uid != "" && next.uid == r.uid
+			return slices.Contains(words, next.word) && (samePod || !next.last.Before(r.last.Truncate(time.Second)))
+		})
+	}
+	began := r.first
+	if about.kind == kindPod && r.uid != "" {
+		began = s.of(r.uid)[0].first
+	}
+	switch {
+	case q.own.Predates(began):
+		return whyPredates
+	case r.Ends == signature.EndsOnCreation:
+		// In the same second, a controller creates the pods that the quota allows and is refused the rest.
+		created, _ := s.latest(func(next remark) bool { return next.word == "SuccessfulCreate" })
+		if later(created.last, f.newestPod).After(r.last) || followedBy("Completed") {
+			return "its pods were created afterwards"
+		}
+	case about.kind == kindPod && followedBy(wordsOfPlacement...):
+		return whyPlaced
+	case about.kind == kindPod && q.kin.replaced(about, r.last):
+		return whyReplaced
+	case about.kind == kindPod:
+	case followedBy("QuotaReserved", "Admitted", "Scheduled", "Running"):
+		return "it was admitted afterwards"
+	case about.kind != kindWorkload && q.kin.lastPlacement.After(r.last):
+		return "the job's pods were placed afterwards"
+	}
+	return ""
+}
+
+var tiedToNodes = regexp.MustCompile(`didn't match (?:Pod's node affinity|node selector|pod affinity)|didn't satisfy plugin\(s\) \[NodeAffinity\]`)
+
+// withNodesInView refines the scheduler's word on a deleted pod by what the nodes show now.
+func (q *inquiry) withNodesInView(f finding, r remark) finding {
+	if f.cause != cause.Saturation || f.reason != cause.Full || !tiedToNodes.MatchString(r.text) {
+		return f
+	}
+	if q.withRoom == nil {
+		q.withRoom = q.view.ResourcesWithRoom()
+	}
+	if slices.ContainsFunc(q.withRoom, func(resource string) bool { return isShortOf(r.text, resource) }) {
+		f.reason = cause.Pinned
+		f.notes = append(f.notes, "GPUs are free now, but the pod's selector or affinity ruled some nodes out.")
+	}
+	return f
+}

@@ -1,0 +1,39 @@
+package packaging
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gpurerun/gpu-rerun/internal/lab"
+)
+
+func TestUntriedWorkflowOffersWhatTheManualLists(t *testing.T) {
+	var workflow struct {
+		On struct {
+			Dispatch struct {
+				Inputs struct{ Try struct{ Options []string } }
+			} `yaml:"workflow_dispatch"`
+		}
+		Env map[string]string
+	}
+	lab.Check(t, yaml.Unmarshal([]byte(lab.ReadFile(t, lab.Path(t, ".github/workflows/untried.yml"))), &workflow))
+	offered := append(workflow.On.Dispatch.Inputs.Try.Options, "pull-request") // a pull request starts that one
+
+	var listed []string
+	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|")
+	for _, match := range row.FindAllStringSubmatch(lab.ReadFile(t, lab.Path(t, "docs/untried.md")), -1)[1:] {
+		listed = append(listed, match[1])
+	}
+	slices.Sort(offered)
+	slices.Sort(listed)
+	if diff := cmp.Diff(listed, offered); diff != "" {
+		t.Errorf("-docs/untried.md +untried.yml:\n%s", diff)
+	}
+	if len(glob(t, workflow.Env["CLUSTER"])) != 1 {
+		t.Errorf("the workflow's recorded cluster %q does not exist", workflow.Env["CLUSTER"])
+	}
+}

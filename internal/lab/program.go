@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -63,4 +64,10 @@ func Command(tb testing.TB, env []string, args ...string) *exec.Cmd {
 func (c *ControlPlane) Run(tb testing.TB, args ...string) Result {
 	tb.Helper()
 	return Capture(tb, Command(tb, []string{"KUBECONFIG=" + c.Kubeconfig}, args...))
+}
+
+// GoEnv returns one of Go's settings, such as GOCACHE.
+func GoEnv(tb testing.TB, name string) string {
+	tb.Helper()
+	return strings.TrimSpace(Capture(tb, exec.CommandContext(tb.Context(), "go", "env", name)).MustSucceed(tb).Stdout)
 }

@@ -11,12 +11,8 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
-    goos: [linux, darwin]
-    goarch: [amd64, arm64]
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
     mod_timestamp: "{{ .CommitTimestamp }}"
-    # PLATFORMS="linux/amd64" builds a subset, which the tests use to save time.
-    skip: >-
-      {{- with envOrDefault "PLATFORMS" "" }}{{ not (contains . (print $.Os "/" $.Arch)) }}{{ end -}}
 
 archives:
   - formats: [tar.gz]

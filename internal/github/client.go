@@ -1,0 +1,226 @@
+// Package github reads runs, jobs and logs, and asks for reruns, checks and
+// comments. It is the one user of go-github. Every call has a deadline, and
+// every call that is safe to repeat is retried.
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/avast/retry-go/v4"
+	gogithub "github.com/google/go-github/v60/github"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// DefaultAPIURL is github.com's.
+	DefaultAPIURL = "https://api.github.com"
+	// MaxInFlight bounds the requests that one Client has open at once.
+	MaxInFlight = 8
+	// MaxRateLimitWait is the longest that a rate limit is waited out. Beyond it, holding a runner costs more than failing.
+	MaxRateLimitWait = 2 * time.Minute
+
+	// GitHub ends a request itself after 10 seconds.
+	defaultTimeout = 12 * time.Second
+	maxTries       = 4
+	maxStalls      = 2
+	firstBackoff   = 250 * time.Millisecond
+	pageSize       = 100
+	// These keep any one minute under the secondary limit of 900 points.
+	burstCalls     = 400
+	callsPerSecond = 7
+)
+
+// Config says how to reach one repository.
+type Config struct {
+	// APIURL is GITHUB_API_URL.
+	APIURL string
+	// Repository is owner/name.
+	Repository, Token string
+	// Progress, if set, is told of long waits.
+	Progress func(message string)
+	// Clock defaults to the real one.
+	Clock Clock
+	// Timeout bounds one call, and any silence while a log downloads. It has a default.
+	Timeout time.Duration
+}
+
+// Client talks to one repository. It is safe for concurrent use.
+type Client struct {
+	Config
+	owner, name string
+	api         *gogithub.Client
+	// logHost has no token.
+	logHost *http.Client
+	slots   chan struct{}
+	pace    *rate.Limiter
+
+	mu          sync.Mutex
+	quota       Quota
+	pausedUntil time.Time
+}
+
+// Quota is the hourly rate limit, as last reported. Limit is 0 where there is none.
+type Quota struct {
+	Limit, Remaining int
+	Reset            time.Time
+}
+
+// Low reports whether work that can wait should leave the rest to the repository's other jobs.
+func (q Quota) Low() bool { return q.Limit > 0 && q.Remaining <= min(q.Limit/5, 200) }
+
+// New checks the configuration. It makes no call.
+func New(config Config) (*Client, error) {
+	if config.APIURL == "" {
+		config.APIURL = DefaultAPIURL
+	}
+	base, err := url.Parse(strings.TrimRight(config.APIURL, "/") + "/")
+	if err != nil || base.Host == "" || base.User != nil || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, errors.New("GITHUB_API_URL must be an address without credentials, such as " + DefaultAPIURL + " or https://HOST/api/v3")
+	}
+	owner, name, found := strings.Cut(config.Repository, "/")
+	if !found {
+		return nil, fmt.Errorf("repository %q must be OWNER/NAME", config.Repository)
+	}
+	if strings.ContainsFunc(config.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("github-token holds a space or a character that no token has; check how the secret was stored")
+	}
+	if config.Clock == nil {
+		config.Clock = systemClock{}
+	}
+	if config.Progress == nil {
+		config.Progress = func(string) {}
+	}
+	if config.Timeout == 0 {
+		config.Timeout = defaultTimeout
+	}
+	transport := newTransport(config.Token)
+	api := gogithub.NewClient(&http.Client{Transport: transport, CheckRedirect: followRenames}).WithAuthToken(config.Token)
+	api.BaseURL, api.UserAgent = base, "gpu-rerun"
+	return &Client{
+		Config: config, owner: owner, name: name, api: api, logHost: &http.Client{Transport: transport},
+		slots: make(chan struct{}, MaxInFlight), pace: rate.NewLimiter(callsPerSecond, burstCalls),
+	}, nil
+}
+
+// Quota is what GitHub last said of the rate limit.
+func (c *Client) Quota() Quota {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.quota
+}
+
+// operation describes a call, for its errors.
+type operation struct {
+	// what completes "could not ...".
+	what string
+	// permission is the line that the workflow's `permissions:` needs for it.
+	permission string
+	// timeout replaces the client's.
+	timeout time.Duration
+}
+
+type request func(context.Context) (*gogithub.Response, error)
+
+// call sends a request that is safe to repeat.
+func (c *Client) call(ctx context.Context, op operation, send request) error {
+	return c.retry(ctx, func() error { return c.once(ctx, op, send) })
+}
+
+func (c *Client) retry(ctx context.Context, try func() error) error {
+	stalls := 0
+	return retry.Do(try,
+		retry.Context(ctx), retry.Attempts(maxTries), retry.LastErrorOnly(true), retry.WithTimer(c.Clock),
+		retry.Delay(firstBackoff), retry.MaxJitter(firstBackoff/2),
+		retry.RetryIf(func(err error) bool {
+			if failure, ok := errors.AsType[*Error](err); ok && failure.stalled {
+				stalls++
+			}
+			return Temporary(err) && stalls < maxStalls
+		}))
+}
+
+// once sends a request one time, when a slot is free and no rate limit is in force.
+func (c *Client) once(ctx context.Context, op operation, send request) error {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := c.AwaitRateLimit(ctx); err != nil {
+		return err
+	}
+	now := c.Clock.Now()
+	if err := Sleep(ctx, c.Clock, c.pace.ReserveN(now, 1).DelayFrom(now)); err != nil {
+		return err
+	}
+	bounded, cancel := context.WithTimeout(ctx, max(c.Timeout, op.timeout))
+	defer cancel()
+	response, err := send(bounded)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	c.noteQuota(response)
+	if err == nil {
+		return nil
+	}
+	failure := c.explain(op, err)
+	if failure.Kind == RateLimited && Temporary(failure) {
+		c.pause(failure.wait)
+	}
+	return failure
+}
+
+// AwaitRateLimit returns once the wait that GitHub last asked for is over.
+func (c *Client) AwaitRateLimit(ctx context.Context) error {
+	c.mu.Lock()
+	until := c.pausedUntil
+	c.mu.Unlock()
+	return Sleep(ctx, c.Clock, until.Sub(c.Clock.Now()))
+}
+
+// pause holds back every call, not only the refused one: GitHub bans clients that keep asking.
+func (c *Client) pause(wait time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.Clock.Now()
+	if !c.pausedUntil.After(now) {
+		c.Progress(fmt.Sprintf("GitHub's rate limit was reached; waiting %s", wait.Round(time.Second)))
+	}
+	if until := now.Add(wait); until.After(c.pausedUntil) {
+		c.pausedUntil = until
+	}
+}
+
+func (c *Client) noteQuota(response *gogithub.Response) {
+	if response == nil || response.Rate.Limit == 0 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.quota = Quota{Limit: response.Rate.Limit, Remaining: response.Rate.Remaining, Reset: response.Rate.Reset.Time}
+}
+
+// pages fetches page after page until there are no more, or fetch has seen enough.
+func (c *Client) pages(ctx context.Context, op operation, fetch func(context.Context, gogithub.ListOptions) (response *gogithub.Response, enough bool, err error)) error {
+	const maxPages = 200
+	for page := 1; page <= maxPages; page++ {
+		last := false
+		err := c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
+			response, enough, err := fetch(ctx, gogithub.ListOptions{Page: page, PerPage: pageSize})
+			last = err == nil && (enough || response.NextPage == 0)
+			return response, err
+		})
+		if err != nil || last {
+			return err
+		}
+	}
+	return fmt.Errorf("could not %s: the list has more than %d pages", op.what, maxPages)
+}

@@ -1,0 +1,90 @@
+package github
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"golang.org/x/text/transform"
+)
+
+// A shorter token would match ordinary words, and GitHub issues none.
+const minTokenBytes = 8
+
+// hidingTransport blanks the token in every answer. What we read is quoted in
+// checks and comments, and those pass through no masker.
+type hidingTransport struct {
+	next  http.RoundTripper
+	token hider
+}
+
+func newTransport(token string) http.RoundTripper {
+	next := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: MaxInFlight}
+	if len(token) < minTokenBytes {
+		return next
+	}
+	return hidingTransport{next, hider{secret: []byte(token)}}
+}
+
+func (t hidingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{transform.NewReader(response.Body, t.token), response.Body}
+	}
+	return response, err
+}
+
+// hider replaces a secret in a stream as the runner does.
+type hider struct {
+	transform.NopResetter
+	secret []byte
+}
+
+func (h hider) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	const mask = "***"
+	for {
+		plain, found := bytes.Index(src[read:], h.secret), true
+		if plain < 0 {
+			plain, found = len(src)-read, false
+			if !atEOF {
+				plain -= h.unfinished(src[read:])
+			}
+		}
+		copied := copy(dst[written:], src[read:read+plain])
+		written, read = written+copied, read+copied
+		switch {
+		case copied < plain || found && len(dst)-written < len(mask):
+			return written, read, transform.ErrShortDst
+		case found:
+			written, read = written+copy(dst[written:], mask), read+len(h.secret)
+		case read < len(src):
+			return written, read, transform.ErrShortSrc
+		default:
+			return written, read, nil
+		}
+	}
+}
+
+// unfinished is the length of the end of text that could be the start of the secret.
+func (h hider) unfinished(text []byte) int {
+	length := min(len(text), len(h.secret)-1)
+	for length > 0 && !bytes.HasSuffix(text, h.secret[:length]) {
+		length--
+	}
+	return length
+}
+
+// followRenames follows only the API's own redirects for a renamed repository,
+// because go-github adds the token to every request, whatever the host.
+func followRenames(next *http.Request, via []*http.Request) error {
+	const maxRedirects = 3
+	first, status := via[0], next.Response.StatusCode
+	renamed := status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect
+	if renamed && len(via) <= maxRedirects && next.Method == first.Method && next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host {
+		return nil
+	}
+	return http.ErrUseLastResponse
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/report"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// rerunJSON is what one run and a sweep have in common.
+type rerunJSON struct {
+	Decision policy.Action `json:"decision"`
+	Reason   policy.Reason `json:"reason"`
+	Cause    cause.Cause   `json:"cause,omitempty"`
+	Message  string        `json:"message"`
+	DryRun   bool          `json:"dryRun"`
+	Jobs     []jobJSON     `json:"jobs"`
+}
+
+type runJSON struct {
+	rerunJSON
+	RunID       int64         `json:"runId"`
+	RunAttempt  int           `json:"runAttempt"`
+	MaxAttempts int           `json:"maxAttempts"`
+	Attempts    []attemptJSON `json:"attempts,omitempty"`
+	*capacity.Inventory
+}
+
+type sweepJSON struct {
+	rerunJSON
+	Runs []runJSON `json:"runs"`
+}
+
+type jobJSON struct {
+	ID   int64       `json:"id"`
+	Name string      `json:"name"`
+	Role policy.Role `json:"role"`
+	verdict.Verdict
+}
+
+// attemptJSON has null counts for an attempt that could not be read.
+type attemptJSON struct {
+	Attempt int         `json:"attempt"`
+	Cause   cause.Cause `json:"cause,omitempty"`
+	Tries   *int        `json:"tries"`
+	Seconds *float64    `json:"seconds"`
+}
+
+func (r rerunJSON) outputs() []output {
+	return []output{{"decision", string(r.Decision)}, {"cause", string(r.Cause)}, {"reason", string(r.Reason)}, {"message", r.Message}}
+}
+
+func runJSONOf(o rerun.Outcome) runJSON {
+	run := runJSON{
+		rerunJSON: rerunJSON{o.Decision.Action, o.Decision.Reason, report.CauseOf(o), o.Decision.Message, o.DryRun, []jobJSON{}},
+		RunID:     o.Run.ID, RunAttempt: o.Run.Attempt, MaxAttempts: o.Rules.MaxAttempts,
+	}
+	for _, job := range o.Failed() {
+		job.Verdict.Evidence = append([]verdict.Evidence{}, job.Verdict.Evidence...)
+		run.Jobs = append(run.Jobs, jobJSON{job.ID, job.Name, o.Rules.Role(job), job.Verdict})
+	}
+	for _, attempt := range o.Attempts {
+		listed := attemptJSON{Attempt: attempt.Number, Cause: cause.Unknown}
+		if !attempt.Unreadable {
+			job, _ := o.Rules.Decisive(attempt.Failed)
+			listed.Cause, listed.Tries, listed.Seconds = job.Verdict.Cause, new(attempt.Tries()), new(attempt.Duration.Seconds())
+		}
+		run.Attempts = append(run.Attempts, listed)
+	}
+	return run
+}
+
+func sweepJSONOf(swept rerun.Swept, dryRun bool) sweepJSON {
+	decision := swept.Decision()
+	sweep := sweepJSON{rerunJSON{decision.Action, decision.Reason, "", report.SweepSummary(swept, dryRun), dryRun, []jobJSON{}}, []runJSON{}}
+	for _, outcome := range swept.Outcomes {
+		run := runJSONOf(outcome)
+		sweep.Runs, sweep.Jobs = append(sweep.Runs, run), append(sweep.Jobs, run.Jobs...)
+		if run.Decision == decision.Action {
+			sweep.Cause = cmp.Or(sweep.Cause, run.Cause)
+		}
+	}
+	return sweep
+}

@@ -1,0 +1,347 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+)
+
+// GivenCluster is the cluster that rerun was told to show. Inventory is nil if it could not be read.
+type GivenCluster struct {
+	Inventory *capacity.Inventory
+}
+
+// Rerun is the report of one run, for the job summary, the check and the comment. given may be nil.
+func Rerun(o rerun.Outcome, given *GivenCluster) *Doc {
+	jobs := o.Rules.ByWeight(o.Failed())
+	d := &Doc{}
+	d.Headline(rerunHeadline(o))
+	d.Paragraph(append(Line{Plain(o.Decision.Message + " ")}, position(o)...)...)
+	if gates := o.Decision.LikelyGates; len(gates) > 0 {
+		d.Paragraph(Plain("What stands in the way looks like a gate, which fails only because other jobs did. If so, leave it out in the rerun workflow:"))
+		d.Listing("yaml", "ignore-jobs: |\n  "+strings.Join(gates, "\n  "))
+	}
+	var shown policy.Job
+	if len(jobs) > 0 {
+		shown = blamed(o)
+		d.Paragraph(append(Line{Strong(shown.Name), Plain(": ")}, Explanation(shown.Verdict)...)...)
+		d.Evidence(shown.Verdict)
+		d.failedJobs(o, jobs)
+	}
+	d.attempts(o)
+	if inventory := RecordedInventory(o); inventory != nil {
+		d.Nodes(*inventory)
+		d.Paragraph(Plain("This is the cluster as the job recorded it."))
+	}
+	d.givenCluster(given)
+	d.SetAside(shown.Verdict)
+	d.otherEvidence(slices.DeleteFunc(jobs, func(job policy.Job) bool { return job.ID == shown.ID }))
+	d.Notes(rerunNotes(o, shown))
+	return d
+}
+
+// blamed is the job that the headline speaks of. There must be a failed job.
+func blamed(o rerun.Outcome) policy.Job {
+	failed := o.Failed()
+	if o.Decision.Reason == policy.Qualifies || len(o.Decision.LikelyGates) > 0 {
+		failed = o.Rules.Having(policy.Qualifying, failed)
+	}
+	job, _ := o.Rules.Decisive(failed)
+	return job
+}
+
+// CauseOf is the cause that an outcome is about, or empty if no job was judged.
+func CauseOf(o rerun.Outcome) cause.Cause {
+	if len(o.Failed()) == 0 {
+		return ""
+	}
+	return blamed(o).Verdict.Cause
+}
+
+// RecordedInventory is the node table of the job that matters most and has one, or nil.
+func RecordedInventory(o rerun.Outcome) *capacity.Inventory {
+	for _, job := range slices.Concat(o.Rules.Having(policy.Qualifying, o.Failed()), o.Rules.ByWeight(o.Failed())) {
+		if job.Records.Inventory != nil {
+			return job.Records.Inventory
+		}
+	}
+	return nil
+}
+
+// rerunHeadline says whose fault it was, and what happens next.
+func rerunHeadline(o rerun.Outcome) (Tone, string) {
+	reason := o.Decision.Reason
+	switch reason {
+	case policy.Passed:
+		return Good, "The run passed, so there is nothing to rerun."
+	case policy.PassedAfterRerun:
+		return passedHeadline(o)
+	case policy.HandedOff:
+		return Neutral, "Another workflow will decide on a rerun when this run has ended."
+	case policy.Cancelled, policy.Concurrency:
+		return Neutral, "The run was cancelled, so it is not rerun."
+	case policy.OnlyIgnored:
+		return Neutral, "Only ignored jobs failed, so nothing is rerun."
+	default:
+	}
+	if len(o.Failed()) == 0 {
+		return Neutral, "Nothing to do: " + plainReason(reason) + "."
+	}
+	tone, blame := Blame(blamed(o).Verdict)
+	if len(o.Decision.LikelyGates) > 0 {
+		blame = strings.Replace(blame, "Not your change", "Probably not your change", 1)
+	}
+	verb := " has been requested."
+	if o.DryRun {
+		verb = " would be requested, but this is a dry run."
+	}
+	switch {
+	case reason == policy.PartlyQualifies:
+		return tone, blame + ". Other jobs failed through no fault of yours, and a rerun" + verb
+	case o.Decision.Action == policy.Rerun:
+		return tone, blame + ". A rerun" + verb
+	case reason == policy.NotQualified && tone == Bad, reason == policy.Mixed && tone == Bad, reason == policy.UnknownCause:
+		return tone, blame + ". It is not rerun."
+	case o.Decision.Action == policy.Fail && reason != policy.MergeQueue && reason != policy.TooOld && reason != policy.NotRerunnable:
+		return tone, blame + ". It is not rerun automatically, because " + plainReason(reason) + "; a maintainer can rerun it."
+	default:
+		return tone, blame + ". It is not rerun, because " + plainReason(reason) + "."
+	}
+}
+
+func passedHeadline(o rerun.Outcome) (Tone, string) {
+	for _, attempt := range o.Attempts {
+		if job, failed := o.Rules.Decisive(attempt.Failed); failed && !job.Verdict.Cause.Rerunnable() {
+			return Neutral, "The run passed, but only after a rerun. An earlier failure showed no lack of GPUs, so a test may be flaky."
+		}
+	}
+	return Good, "The run passed after a rerun. The earlier failure was not caused by your change."
+}
+
+// plainReason is a reason as a clause, for someone who has not read the manual.
+func plainReason(reason policy.Reason) string {
+	switch reason {
+	case policy.MaxAttempts, policy.MaxTotalTime:
+		return "the retry budget is spent"
+	case policy.NotQualified:
+		return "reruns are not turned on for this cause"
+	case policy.Mixed:
+		return "not every failed job qualifies"
+	case policy.SingleAttempt:
+		return "the job allows only one attempt"
+	case policy.BudgetUnknown:
+		return "the tries so far could not be counted"
+	case policy.EventNotListed:
+		return "reruns are not turned on for this kind of run"
+	case policy.MergeQueue:
+		return "it ran in the merge queue; add the pull request to the queue again"
+	case policy.NoRecord, policy.RecordsDisagree, policy.GuardUnreadable:
+		return "it could not be confirmed that the commit is still current"
+	case policy.TooOld, policy.NotRerunnable:
+		return "GitHub no longer allows it; push a commit to start a new run"
+	case policy.NoPermission, policy.RequestFailed:
+		return "the request to GitHub failed"
+	case policy.AlreadyRerun:
+		return "this attempt has already been rerun"
+	case policy.StillRunning:
+		return "the run is still going"
+	case policy.NoFailedJobs:
+		return "no job failed"
+	case policy.PullClosed:
+		return "the pull request is closed"
+	case policy.PullMoved, policy.NewerRun:
+		return "newer work has replaced it"
+	default:
+		return string(reason)
+	}
+}
+
+// position says which attempt this was, and where to find it.
+func position(o rerun.Outcome) Line {
+	name := "run " + strconv.FormatInt(o.Run.ID, 10)
+	if o.Run.Name != "" {
+		name = o.Run.Name + ", " + name
+	}
+	text := fmt.Sprintf("This was attempt %d", o.Run.Attempt)
+	if tries := policy.Sum(o.Attempts).Tries; tries == o.Run.Attempt {
+		text += fmt.Sprintf(" of %d", o.Rules.MaxAttempts)
+	} else if tries > 0 {
+		text = fmt.Sprintf("In tries, this was attempt %d of %d (GitHub's attempt %d)", tries, o.Rules.MaxAttempts, o.Run.Attempt)
+	}
+	return Line{Plain(text + " in "), Link(name, o.Run.URL), Plain(". Decision: "), Code(string(o.Decision.Action)), Plain(" ("), Code(string(o.Decision.Reason)), Plain(").")}
+}
+
+func (d *Doc) failedJobs(o rerun.Outcome, jobs []policy.Job) {
+	roles := map[policy.Role]string{
+		policy.Qualifying: "qualifies", policy.Blocking: "does not qualify", policy.Bystander: "bystander", policy.Ignored: "ignored",
+	}
+	table := Table{Noun: "job", Columns: []Column{{Title: "Job"}, {Title: "Cause"}, {Title: "For a rerun"}, {Title: "What happened", Optional: true}}}
+	for _, job := range jobs {
+		role := roles[o.Rules.Role(job)]
+		if job.Carried {
+			role += ", from an earlier attempt"
+		}
+		var message string
+		// A lone job's sentence stands just above.
+		if len(jobs) > 1 {
+			message, _, _ = strings.Cut(job.Verdict.Message, "\n")
+		}
+		table.Rows = append(table.Rows, []Line{
+			{Link(job.Name, job.URL)}, {Code(string(job.Verdict.Cause)), Plainf(" (%s)", job.Verdict.Reason)}, Text(role), Text(message),
+		})
+	}
+	d.Heading("Failed jobs")
+	d.Table(table)
+}
+
+func (d *Doc) attempts(o rerun.Outcome) {
+	if len(o.Attempts) == 0 {
+		return
+	}
+	table := Table{Noun: "attempt", Columns: []Column{{Title: "Attempt"}, {Title: "Cause"}, {Title: "Duration", Numeric: true}, {Title: "Tries", Numeric: true}}}
+	for _, attempt := range o.Attempts {
+		var url string
+		if o.Run.URL != "" {
+			base, _, _ := strings.Cut(o.Run.URL, "/attempts/")
+			url = fmt.Sprintf("%s/attempts/%d", base, attempt.Number)
+		}
+		duration, tries := policy.Span(attempt.Duration), strconv.Itoa(attempt.Tries())
+		if attempt.Unreadable {
+			duration, tries = unknown, unknown
+		}
+		table.Rows = append(table.Rows, []Line{{Link(strconv.Itoa(attempt.Number), url)}, attemptCauses(o.Rules, attempt), Text(duration), Text(tries)})
+	}
+	spent := policy.Sum(o.Attempts)
+	d.Heading("Attempts so far")
+	d.Table(table)
+	d.Paragraph(Plainf("Used: %d of %d tries, and %s of %s.", spent.Tries, o.Rules.MaxAttempts, policy.Span(spent.Time), policy.Span(o.Rules.MaxTotalTime)))
+}
+
+func attemptCauses(rules policy.Rules, attempt policy.Attempt) Line {
+	switch {
+	case attempt.Unreadable:
+		return Text(unknown)
+	case !attempt.Ran:
+		return Text("no job ran")
+	case len(attempt.Failed) == 0:
+		return Text("passed")
+	}
+	counted := slices.Concat(rules.Having(policy.Blocking, attempt.Failed), rules.Having(policy.Qualifying, attempt.Failed))
+	if len(counted) == 0 {
+		counted = attempt.Failed
+	}
+	var line Line
+	for _, c := range cause.All() {
+		if slices.ContainsFunc(counted, func(job policy.Job) bool { return job.Verdict.Cause == c }) {
+			line = append(line, Plain(", "), Code(string(c)))
+		}
+	}
+	return line[min(len(line), 1):]
+}
+
+func (d *Doc) givenCluster(given *GivenCluster) {
+	if given == nil {
+		return
+	}
+	d.Heading("GPU inventory now")
+	if given.Inventory == nil {
+		d.Paragraph(Plain("The cluster could not be read, so allocatable, used and free GPUs are unknown. The rerun workflow's log says why."))
+		return
+	}
+	d.inventory(*given.Inventory, screenRows)
+}
+
+func (d *Doc) otherEvidence(jobs []policy.Job) {
+	const mostJobs = 10
+	jobs = slices.DeleteFunc(jobs, func(job policy.Job) bool { return len(job.Verdict.Evidence) == 0 })
+	d.Details("Evidence from the other jobs", func(d *Doc) {
+		for _, job := range jobs[:min(len(jobs), mostJobs)] {
+			d.Paragraph(Strong(job.Name))
+			d.quotations(job.Verdict.Evidence[:1])
+		}
+		if len(jobs) > mostJobs {
+			d.Paragraph(Plain(leftOut(len(jobs)-mostJobs, "job")))
+		}
+	})
+}
+
+func rerunNotes(o rerun.Outcome, shown policy.Job) []string {
+	notes := slices.Clone(shown.Verdict.Notes)
+	for _, job := range o.Failed() {
+		notes = append(notes, job.Records.Notes()...)
+	}
+	for _, warning := range o.Warnings {
+		notes = append(notes, "Warning: "+sentence(warning))
+	}
+	if o.Err != nil {
+		notes = append(notes, "Error: "+sentence(o.Err.Error()))
+	}
+	var distinct []string
+	for _, note := range notes {
+		if !slices.Contains(distinct, note) {
+			distinct = append(distinct, note)
+		}
+	}
+	return distinct
+}
+
+// SweepSummary is a sweep in one sentence.
+func SweepSummary(swept rerun.Swept, dryRun bool) string {
+	counts := map[policy.Action]int{}
+	for _, o := range swept.Outcomes {
+		counts[o.Decision.Action]++
+	}
+	var unread string
+	if swept.Unread > 0 {
+		unread = fmt.Sprintf(" %s could not be looked at.", Count(swept.Unread, "run"))
+	}
+	switch {
+	case len(swept.Outcomes) == 0 && swept.Err != nil:
+		return "The sweep could not read the runs."
+	case len(swept.Outcomes) == 0:
+		return "The sweep found no failed run to decide on." + unread
+	}
+	rerunWord := "rerun"
+	if dryRun {
+		rerunWord = "to rerun (this is a dry run)"
+	}
+	return fmt.Sprintf("The sweep looked at %s: %d %s, %d not rerun, %d skipped.%s",
+		Count(len(swept.Outcomes), "run"), counts[policy.Rerun], rerunWord, counts[policy.Fail], counts[policy.Skip], unread)
+}
+
+// Sweep is the report of a sweep. given may be nil.
+func Sweep(swept rerun.Swept, dryRun bool, given *GivenCluster) *Doc {
+	table := Table{Noun: "run", Columns: []Column{
+		{Title: "Run"}, {Title: "Branch", Optional: true}, {Title: "Attempt", Numeric: true}, {Title: "Cause"}, {Title: "Decision"}, {Title: "Why", Optional: true},
+	}}
+	var decided []rerun.Outcome
+	for _, action := range []policy.Action{policy.Rerun, policy.Fail, policy.Skip} {
+		for _, o := range swept.Outcomes {
+			if o.Decision.Action != action {
+				continue
+			}
+			table.Rows = append(table.Rows, []Line{
+				{Link(strconv.FormatInt(o.Run.ID, 10), o.Run.URL)}, Text(o.Run.Branch), Text(strconv.Itoa(o.Run.Attempt)), {Code(string(CauseOf(o)))},
+				{Code(string(action)), Plainf(" (%s)", o.Decision.Reason)}, Text(o.Decision.Message),
+			})
+			if action != policy.Skip {
+				decided = append(decided, o)
+			}
+		}
+	}
+	d := &Doc{}
+	d.Headline(Neutral, SweepSummary(swept, dryRun))
+	d.Table(table)
+	d.givenCluster(given)
+	d.Notes(swept.Warnings)
+	for _, o := range decided {
+		d.Details(fmt.Sprintf("Run %d", o.Run.ID), func(d *Doc) { d.Append(Rerun(o, nil)) })
+	}
+	return d
+}

@@ -1,0 +1,83 @@
+package rerun
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/github"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// checkName has the workflow in it, since a commit shows only the newest check of each name.
+func checkName(run github.Run) string {
+	const maxNameBytes = 100
+	if run.Name == "" {
+		return verdict.Tool
+	}
+	return verdict.Tool + " / " + verdict.Clip(run.Name, maxNameBytes)
+}
+
+// checkKey is "RUN/ATTEMPT/ACTION/REASON". The checks on a commit are all the memory that a sweep has.
+func checkKey(run github.Run, decision policy.Decision) string {
+	return fmt.Sprintf("%d/%d/%s/%s", run.ID, run.Attempt, decision.Action, decision.Reason)
+}
+
+// settled reports whether one of keys holds a decision on run's attempt that another look would not change.
+func settled(keys []string, run github.Run) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		decision, ours := strings.CutPrefix(key, fmt.Sprintf("%d/%d/", run.ID, run.Attempt))
+		_, reason, _ := strings.Cut(decision, "/")
+		return ours && policy.Reason(reason).Final()
+	})
+}
+
+// explain puts the decision on the commit and the pull request. A fault here is a warning, and undoes nothing.
+func (c *Controller) explain(ctx context.Context, outcome *Outcome, sweeping bool) {
+	decision := outcome.Decision
+	worthSaying := decision.Action != policy.Skip || decision.Reason == policy.PassedAfterRerun
+	subject, known := outcome.subject()
+	if c.DryRun || !c.Check && !c.Comment || !worthSaying || !known {
+		return
+	}
+	fromRecord := subject.PR != 0
+	if outcome.pull == nil && (c.Comment || fromRecord) {
+		_, err := c.readPull(ctx, outcome)
+		outcome.warn(err)
+	}
+	current := outcome.pull != nil && outcome.pull.Open && outcome.pull.SHA == subject.SHA
+	// A record can be forged, so it may name only the head of an open pull request.
+	if fromRecord && !current {
+		return
+	}
+	title, markdown := c.Render(*outcome)
+	if c.Check {
+		check := github.Check{Name: checkName(outcome.Run), SHA: subject.SHA, Key: checkKey(outcome.Run, decision), Title: title, Summary: markdown}
+		outcome.warn(c.postCheck(ctx, check, decision, sweeping))
+	}
+	if c.Comment && current {
+		marker := fmt.Sprintf("<!-- %s comment for workflow %s -->", verdict.Tool, outcome.Run.Workflow)
+		outcome.warn(c.Client.KeepComment(ctx, outcome.pull.Number, marker, withoutSlashCommands(markdown)))
+	}
+}
+
+func (c *Controller) postCheck(ctx context.Context, check github.Check, decision policy.Decision, sweeping bool) error {
+	// GitHub accepts one rerun of an attempt, so only other decisions can come twice.
+	if decision.Action != policy.Rerun {
+		keys, err := c.Client.CheckKeys(ctx, check.SHA, check.Name)
+		if slices.Contains(keys, check.Key) || err != nil && sweeping {
+			return err
+		}
+	}
+	return c.Client.CreateCheck(ctx, check)
+}
+
+var slashCommand = regexp.MustCompile(`(^|[^\pL\pN<:/])/(\pL)`)
+
+// withoutSlashCommands breaks up "/retest" wherever it stands, as many workflows look for it with contains().
+func withoutSlashCommands(markdown string) string {
+	return slashCommand.ReplaceAllString(markdown, "$1/\u200b$2")
+}

@@ -28,9 +28,11 @@ const (
 type evidence struct {
 	namespaces []string
 	owns       func(*Pod) bool
-	gone       []object
-	open       *scene
-	scenes     []*scene
+	// gone is the latest of the deletions so far.
+	gone      []object
+	deletions int
+	open      *scene
+	scenes    []*scene
 }
 
 // scene holds only the objects that have changed since it was opened, so it never outgrows the cluster.
@@ -40,7 +42,8 @@ type scene struct {
 	// abandoned is the waiting work that the clean-up deleted, by UID.
 	abandoned map[string]object
 
-	lastDeletion time.Time
+	deletionsBefore int
+	lastDeletion    time.Time
 	// freed has the nodes that the clean-up made room on, and "" if it freed quota.
 	freed map[string]bool
 	// owners has the UIDs of the deleted pods' owners, which may replace them.
@@ -75,6 +78,7 @@ func (e *evidence) observe(c change) {
 		e.open.record(c)
 	}
 	if c.new == nil && e.isWork(c.old) {
+		e.deletions++
 		e.gone = append(slices.Delete(e.gone, 0, max(0, len(e.gone)+1-maxGone)), c.old)
 	}
 }
@@ -110,7 +114,10 @@ func (e *evidence) cleanUp(c change) {
 		return
 	}
 	if s := e.open; s == nil || c.at.Sub(s.lastDeletion) > cleanUpGap || len(s.abandoned) == 0 && isWaiting(c.old) && !isWaiting(s.viewOf(c)) {
-		e.open = &scene{before: map[objectID]object{}, abandoned: map[string]object{}, freed: map[string]bool{}, owners: map[string]bool{}, placed: map[objectID]time.Time{}}
+		e.open = &scene{
+			deletionsBefore: e.deletions, before: map[objectID]object{}, abandoned: map[string]object{},
+			freed: map[string]bool{}, owners: map[string]bool{}, placed: map[objectID]time.Time{},
+		}
 	}
 	s := e.open
 	s.lastDeletion, s.lostNodes = c.at, s.lostNodes || c.id.kind == KindNodes

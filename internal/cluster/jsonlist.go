@@ -57,6 +57,15 @@ func (f jsonFields) text(key string) string {
 	return value
 }
 
+// nextByte peeks past white space, and gives 0 at the end.
+func (s *jsonStream) nextByte() byte {
+	var next [1]byte
+	if s.decoder.More() {
+		_, _ = s.decoder.Buffered().Read(next[:])
+	}
+	return next[0]
+}
+
 // value reads the next value whole.
 func (s *jsonStream) value() (json.RawMessage, error) {
 	var raw json.RawMessage

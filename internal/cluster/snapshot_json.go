@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +65,9 @@ func (f *snapshotFile) readJSON(r io.Reader) error {
 			return fmt.Errorf("it is not valid JSON after byte %d (%w); if it was edited or truncated, save it again", stream.decoder.InputOffset(), err)
 		case err != nil:
 			return err
+		}
+		if stream.nextByte() == '-' { // JSON documents with "---" between them are YAML
+			return f.readYAML(io.MultiReader(stream.decoder.Buffered(), r))
 		}
 	}
 }
@@ -173,6 +177,9 @@ func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 	if resource == nil {
 		return nil
 	}
+	if hasEndlessQuantity(raw) {
+		return fmt.Errorf("object %d, a %s, is malformed: a quantity's exponent has more than 3 digits", f.count, meta.Kind)
+	}
 	o, err := resource.fromJSON(&f.decoder, raw)
 	if err != nil {
 		return fmt.Errorf("object %d, a %s, is malformed: %s", f.count, meta.Kind, describeJSONError(err))
@@ -180,6 +187,21 @@ func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 	f.keep(o)
 	f.last = o
 	return nil
+}
+
+var (
+	longExponent    = regexp.MustCompile(`^[eE][-+]?\d{4,}[\s",}]`)
+	endlessQuantity = regexp.MustCompile(`(?i)"((requests|limits|capacity|allocatable|overhead|allocatedResources)"\s*:\s*\{[^{}]*|(nominalQuota|sizeLimit|divisor)"\s*):[\s"]*[-+\d.]+e[-+]?\d{4}`)
+)
+
+// hasEndlessQuantity finds a quantity such as 1e999999999, which would take hours to work out.
+func hasEndlessQuantity(raw []byte) bool {
+	for i := 1; i < len(raw); i++ {
+		if raw[i]|' ' == 'e' && raw[i-1] >= '.' && raw[i-1] <= '9' && longExponent.Match(raw[i:min(i+32, len(raw))]) {
+			return endlessQuantity.Match(raw)
+		}
+	}
+	return false
 }
 
 // resourceOfType returns nil for a kind that is not read, or another group's kind of the same name.

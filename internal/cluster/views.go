@@ -2,8 +2,11 @@ package cluster
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // placementReasons are the events which say that waiting ended.
@@ -40,6 +43,7 @@ func (e *evidence) view(current map[objectID]object, s *scene) []object {
 	for _, other := range e.scenes {
 		maps.Copy(omitted, other.abandoned)
 	}
+	retried := e.retried(s, standing, work, omitted)
 	var objects []object
 	var events []*Event
 	for _, o := range standing {
@@ -49,6 +53,9 @@ func (e *evidence) view(current map[objectID]object, s *scene) []object {
 		}
 		if e.isWork(o) {
 			uid := uidOf(o)
+			if retried[uid] {
+				continue
+			}
 			if o = s.present(o, work[uid], omitted[uid] != nil); o != nil {
 				delete(omitted, uid)
 				delete(work, uid)
@@ -89,15 +96,56 @@ func (s *scene) present(work, latest object, abandoned bool) object {
 	switch {
 	case s != nil && s.abandoned[uidOf(work)] != nil:
 		if last := s.abandoned[uidOf(work)]; isWaiting(last) && !wasRefused(work) {
-			work = last // it has the scheduler's word
+			return last // it has the scheduler's word
 		}
-		return markDeleted(work)
+		return work
 	case abandoned && (s == nil || isWaiting(work)):
 		return nil
 	case s != nil && isWaiting(work) && latest != nil && !isWaiting(latest):
 		return markDeleted(latest) // it was placed after all
 	}
 	return work
+}
+
+// retried finds the abandoned work whose like was made later, and placed: it got its GPUs in the end.
+func (e *evidence) retried(s *scene, standing map[objectID]object, work, abandoned map[string]object) map[string]bool {
+	if s == nil {
+		return nil
+	}
+	earlier := map[string]bool{}
+	for _, o := range e.gone[:max(0, len(e.gone)-(e.deletions-s.deletionsBefore))] {
+		earlier[uidOf(o)] = true
+	}
+	retried, waited := map[string]bool{}, slices.Sorted(maps.Keys(s.abandoned))
+	for _, uid := range slices.Sorted(maps.Keys(work)) {
+		later := work[uid]
+		if isWaiting(later) || abandoned[uid] != nil || uidOf(standing[later.id()]) == uid || earlier[uid] {
+			continue
+		}
+		if i := slices.IndexFunc(waited, func(uid string) bool { return !retried[uid] && alike(s.abandoned[uid], later) }); i >= 0 {
+			retried[waited[i]] = true
+		}
+	}
+	return retried
+}
+
+// alike reports whether two pods or workloads ask for the same.
+func alike(a, b object) bool {
+	switch a := a.(type) {
+	case *Pod:
+		b, ok := b.(*Pod)
+		return ok && b.Node != "" && maps.Equal(a.Requests, b.Requests) && (a.Name == b.Name || sameConstraints(&a.Detail.Spec, &b.Detail.Spec))
+	case *Workload:
+		b, ok := b.(*Workload)
+		return ok && slices.EqualFunc(a.PodSets, b.PodSets, func(a, b PodSet) bool {
+			return a.Count == b.Count && a.RequiredLevel == b.RequiredLevel && maps.Equal(a.Template.Requests, b.Template.Requests)
+		})
+	}
+	return false
+}
+
+func sameConstraints(a, b *corev1.PodSpec) bool {
+	return maps.Equal(a.NodeSelector, b.NodeSelector) && reflect.DeepEqual(a.Affinity, b.Affinity) && len(a.ResourceClaims) == len(b.ResourceClaims)
 }
 
 func markDeleted(work object) object {

@@ -120,7 +120,7 @@ func (w *Witness) follow(ctx context.Context, r *reader) error {
 
 // Finish stops following. It returns views of the cluster, the latest first: as
 // it is, then as it stood before each clean-up that deleted waiting work. In all
-// of them, deleted pods and workloads and their events are kept as evidence.
+// of them, the job's other pods and workloads are marked Deleted, and keep their events.
 //
 // Its last look at the cluster ends with ctx. It fails only if none was ever read.
 func (w *Witness) Finish(ctx context.Context) (iter.Seq[*State], error) {

@@ -128,11 +128,9 @@ func (d *demand) readNodeRule() {
 	d.nodeRule = nodeaffinity.NewRequiredNodeAffinity(d.spec.NodeSelector, d.spec.Affinity)
 	d.probe.Labels = map[string]string{}
 	d.probeKeys = slices.Collect(maps.Keys(d.spec.NodeSelector))
-	if a := d.spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			for _, expression := range term.MatchExpressions {
-				d.probeKeys = append(d.probeKeys, expression.Key)
-			}
+	for _, term := range requiredNodeTerms(d.spec) {
+		for _, expression := range term.MatchExpressions {
+			d.probeKeys = append(d.probeKeys, expression.Key)
 		}
 	}
 }

@@ -29,7 +29,7 @@ type survey struct {
 func (t *trial) survey() survey {
 	var s survey
 	d := t.demand
-	for node := range t.view.state.Nodes {
+	for _, node := range t.shortlist() {
 		stands, n := t.stand(node), &t.view.state.Nodes[node]
 		switch stands.fit {
 		case FitsNow:
@@ -69,7 +69,7 @@ func (t *trial) explainWait(fit *Fit, s survey) {
 		fit.domain, fit.within = together, s.later
 		fit.Reason = cause.Topology
 		fit.Why = fmt.Sprintf("it must share a %s with the job's other pods, and other tenants fill that %[1]s", domainWord(together))
-	case s.scattered >= d.gpu.amount && together != corev1.LabelHostname:
+	case s.scattered >= d.gpu.amount && !d.gpu.all && together != corev1.LabelHostname:
 		fit.Reason, fit.Why = cause.Fragmented, fmt.Sprintf("the %d free %ss are scattered, with too few on any one node", s.scattered, unit)
 	case s.elsewhere && len(s.later) == 1:
 		fit.domain, fit.within = corev1.LabelHostname, s.later
@@ -164,7 +164,7 @@ func (t *trial) tooLargeWords(short corev1.ResourceName) string {
 		return fmt.Sprintf("no suitable node has enough %s, even when empty", resourceWords(string(short)))
 	}
 	var largest int64
-	for node := range t.view.state.Nodes {
+	for _, node := range t.shortlist() {
 		if t.demand.selects(&t.view.state.Nodes[node]) {
 			largest = max(largest, t.empty.allocatable[0][node]-t.empty.used[0][node])
 		}

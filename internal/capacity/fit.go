@@ -22,7 +22,7 @@ type Fit struct {
 	PerPod   int64
 	// Busy counts the nodes that only other tenants keep it from.
 	Busy int
-	// Contended is set if other tenants hold some of Resource on a node that suits it.
+	// Contended is set if other tenants hold some of Resource; for one pod, on a node that suits it.
 	Contended bool
 	// Unmodelled lists the constraints that were left out, so that When may be too hopeful.
 	Unmodelled []string

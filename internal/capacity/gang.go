@@ -23,6 +23,8 @@ type gang struct {
 // pool is one way to place a gang.
 type pool struct {
 	demand *demand
+	// flavor names the demand's pool.
+	flavor string
 	// path names the gang's domain. If it is empty, the pool is one domain.
 	path []string
 }
@@ -153,6 +155,7 @@ func (v *View) fitAbout(g *gang, now *world, when NodeFit) *Fit {
 	gpu := g.gpu()
 	return &Fit{
 		When: when, Resource: string(gpu.resource), PerPod: gpu.amount, PodSet: g.name,
+		Contended: !slices.Equal(now.usedOf(gpu.resource), v.alone.usedOf(gpu.resource)),
 		domain:    g.level,
 		size:      &Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: int(g.count), SameDomain: g.level},
 		standings: func() func(int) standing { return v.gangStandings(g, now) },

@@ -28,6 +28,9 @@ type View struct {
 
 	repellers map[string][]repeller
 	fits      map[string]*Fit
+
+	everyNode           []int
+	byHostname, samples map[string][]int
 }
 
 // holder is a pod, or the devices of a claim, on the node at some position.
@@ -47,6 +50,7 @@ func NewView(state *cluster.State, ownership Ownership, options Options) *View {
 		accelerator: map[corev1.ResourceName]bool{},
 		repellers:   map[string][]repeller{},
 		fits:        map[string]*Fit{},
+		samples:     map[string][]int{},
 	}
 	for i := range state.Nodes {
 		v.position[state.Nodes[i].Name] = i

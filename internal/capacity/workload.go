@@ -3,7 +3,9 @@ package capacity
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,11 +36,50 @@ func (v *View) FitWorkload(w *cluster.Workload, refused func(podSet, flavor stri
 			gangs = append(gangs, g)
 		}
 	}
+	if fit := v.overQuota(w); fit != nil {
+		return fit
+	}
 	// An admission check can bring nodes, or send the workload to another cluster.
 	if len(gangs) == 0 || len(w.Checks) > 0 || !v.KnowsNodes() || len(v.state.Nodes) == 0 {
 		return nil
 	}
-	return v.fitGangs(gangs, v.now)
+	var shape strings.Builder
+	for _, g := range gangs {
+		for _, p := range g.pools {
+			fmt.Fprintln(&shape, g.name, g.count, g.level, p.flavor, v.shapeOf(p.demand))
+		}
+	}
+	if v.fits[shape.String()] == nil {
+		v.fits[shape.String()] = v.fitGangs(gangs, v.now)
+	}
+	return v.fits[shape.String()]
+}
+
+// overQuota finds pod sets that together exceed all flavors together. Kueue
+// stops at the first pod set that must wait, so its message may not say so.
+func (v *View) overQuota(w *cluster.Workload) *Fit {
+	queue := v.clusterQueueOf(w)
+	if queue == nil || queue.Cohort != "" {
+		return nil
+	}
+	left := map[corev1.ResourceName]float64{}
+	for _, quota := range queue.Flavors {
+		for resource, amount := range quota.Nominal {
+			left[resource] += float64(amount)
+		}
+	}
+	for _, resource := range slices.Sorted(maps.Keys(left)) {
+		for _, set := range w.PodSets {
+			left[resource] -= float64(set.Template.Requests[resource]) * float64(cmp.Or(set.MinCount, set.Count))
+		}
+		if left[resource] < 0 {
+			return &Fit{
+				When: FitsNever, Reason: cause.OverLimit,
+				Why: "its pod sets together ask for more " + resourceWords(string(resource)) + " than its queue's quota can ever give",
+			}
+		}
+	}
+	return nil
 }
 
 // addPools gives the gang a pool for each flavor that could take it, or none if
@@ -155,7 +196,7 @@ func (v *View) poolOf(template cluster.Pod, f flavor, level string) pool {
 	}
 	detail.Spec.Tolerations = slices.Concat(detail.Spec.Tolerations, f.Tolerations)
 	template.Detail = &detail
-	p := pool{demand: v.demandOf(&template), path: v.pathTo(level)}
+	p := pool{demand: v.demandOf(&template), flavor: f.Name, path: v.pathTo(level)}
 	p.demand.affinity = nil // the pods that it names are not made until the workload is admitted
 	selector := labels.SelectorFromValidatedSet(f.NodeLabels)
 	p.demand.pool = func(node *cluster.Node) bool {

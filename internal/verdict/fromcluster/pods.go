@@ -133,15 +133,13 @@ func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool
 	fit := q.view.Fit(pod)
 	var f finding
 	switch {
-	case pod.Deleted && (fit.Reason == cause.PodAffinity || fit.Reason == cause.OwnPods || fit.Reason == cause.NoSuchDevice):
-		// The job's pods and claims are no longer those that it waited beside.
+	case refused && outsideFit(pod, fit, r):
 		f = byWords(about, s, r, gpuWork)
 	case fit.When == capacity.FitsNever:
 		f = q.byFit(about, fit, s, gpuWork)
-	case refused && (r.Cause == "" && r.unmodelled() && fit.Reason != cause.HostPort || r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.fromAutoscaler()):
-		// A volume, or a limit of its own scheduler's, keeps it out whatever the nodes have free.
-		f = byWords(about, s, r, gpuWork)
-	case fit.When == capacity.FitsLater && (!r.unmodelled() || r.Cause != cause.Unsatisfiable || fit.Reason == cause.HostPort):
+	case r.unmodelled() && r.Cause != cause.Saturation:
+		f = notModelled(about, r)
+	case fit.When == capacity.FitsLater:
 		f = q.byFit(about, fit, s, gpuWork)
 	case !refused:
 		q.notConsidered(about, "it fits, and the scheduler has yet to place it")
@@ -156,6 +154,26 @@ func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool
 	q.findings = append(q.findings, f)
 }
 
+// outsideFit reports whether the refusal is about something that the nodes and pods do not show.
+func outsideFit(pod *cluster.Pod, fit *capacity.Fit, r remark) bool {
+	switch {
+	case pod.Deleted && slices.Contains([]cause.Reason{cause.PodAffinity, cause.OwnPods, cause.NoSuchDevice}, fit.Reason):
+		return true // the job's pods and claims are no longer those that it waited beside
+	case fit.When == capacity.FitsNever:
+		// DRA can serve a request that looks like a device plugin's.
+		return fit.Reason == cause.NoGPUs && r.System == "DRA" && len(detailOf(pod).Spec.ResourceClaims) == 0
+	}
+	// Such as a limit of its own scheduler's queue.
+	return r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.fromAutoscaler()
+}
+
+func notModelled(about object, r remark) finding {
+	return finding{
+		cause: cause.Other, reason: cause.NotModelled, evidence: []verdict.Evidence{about.quote(r)},
+		message: fmt.Sprintf("%s was kept waiting by a volume, a host port or a spread constraint, not by a lack of GPUs.", about),
+	}
+}
+
 // despiteRoom judges a pod that the scheduler refused although some node seems to have room.
 func (q *inquiry) despiteRoom(about object, pod *cluster.Pod, fit *capacity.Fit, s story, gpuWork bool) finding {
 	r, _ := s.refusal()
@@ -163,9 +181,9 @@ func (q *inquiry) despiteRoom(about object, pod *cluster.Pod, fit *capacity.Fit,
 	f.fit = fit
 	known := q.view.KnowsUsage(fit.Resource)
 	switch {
-	case r.unmodelled() && (f.cause != cause.Saturation || known && fit.Busy == 0):
-		f.cause, f.reason, f.fit = cause.Other, cause.NotModelled, nil
-		f.message = fmt.Sprintf("%s was kept waiting by a volume, a port or a spread constraint, not by a lack of GPUs.", about)
+	case (r.unmodelled() || strings.Contains(r.text, "free ports")) && (r.Cause != cause.Saturation || known && fit.Busy == 0):
+		// No suitable node is short of GPUs: any shortage that the message names is on nodes that never suit.
+		return notModelled(about, r)
 	case !known:
 		f.notes = append(f.notes, "Other tenants' use could not be read, so this rests on the scheduler's message.")
 		if f.cause == cause.Unsatisfiable && r.ID == "scheduler-too-large" && gpuWork {
@@ -201,7 +219,7 @@ func (q *inquiry) byFit(about object, fit *capacity.Fit, s story, gpuWork bool) 
 	}
 	r, refused := s.refusal()
 	if !refused {
-		r = remark{text: "Pending, with no message yet."}
+		r = silence
 	}
 	f.evidence = []verdict.Evidence{about.quote(r)}
 
@@ -216,7 +234,7 @@ func (q *inquiry) byFit(about object, fit *capacity.Fit, s story, gpuWork bool) 
 		}
 	} else if fit.When == capacity.FitsNever {
 		f.cause = cause.Unsatisfiable
-		if about.kind == kindPod {
+		if about.kind == kindPod && len(q.own.Ignore) == 0 {
 			f.notes = append(f.notes, "If a test keeps such a pod Pending on purpose, name its labels in ignore-pods.")
 		}
 	}

@@ -37,6 +37,9 @@ type remark struct {
 	first, last time.Time
 }
 
+// silence stands in where nobody has said why work waits.
+var silence = remark{text: "Pending, with no message."}
+
 // story is the remarks about one object, the oldest first.
 type story []remark
 
@@ -145,7 +148,7 @@ func (r remark) fromAutoscaler() bool {
 	return r.System == "cluster-autoscaler" || r.System == "Karpenter"
 }
 
-var unmodelledObstacle = signature.Lazy(`(?i)volume|topology spread|no available disk|free storage|free ports`)
+var unmodelledObstacle = signature.Lazy(`(?i)volume|topology spread|no available disk|free storage`)
 
 // unmodelled reports whether the scheduler names an obstacle that the fit may not have seen.
 func (r remark) unmodelled() bool { return unmodelledObstacle().MatchString(r.text) }
@@ -218,9 +221,11 @@ func sentence(about object, verb, explanation string) string {
 // mishap finds what befell work after it was placed: a kubelet's refusal, a preemption, an eviction.
 func (q *inquiry) mishap(about object, s story, gpuWork bool) (finding, bool) {
 	befell := func(r remark) bool {
-		// An event that an image could not be pulled outlives the pull that then worked.
-		return r.Cause != "" && !r.refuses() && !r.fromAutoscaler() && r.word != "NodeNotReady" && r.ID != "image-not-pulled" &&
-			!q.own.Predates(r.last)
+		// Probes and containers quote the program, whose words are for the log to weigh.
+		// A failed pull, like a node that was not ready, is no sign of how things ended.
+		fromKubernetes := r.System == "kubelet" && r.ID != "image-not-pulled" || r.System == "Job controller"
+		lost := r.Cause == cause.GPUMemory || r.Cause == cause.Infrastructure && r.word != "NodeNotReady"
+		return (fromKubernetes || lost) && !r.refuses() && !q.own.Predates(r.last)
 	}
 	r, ok := s.latest(func(r remark) bool { return befell(r) && !r.Weak })
 	if !ok {

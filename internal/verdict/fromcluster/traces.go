@@ -5,7 +5,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
@@ -32,7 +35,7 @@ func (q *inquiry) judgeTrace(about object, s story) {
 			q.putQuoteAside(about.quote(r), why)
 		} else {
 			gpuWork := s.aboutAccelerator(r) || family.example != nil && q.view.AsksForAccelerator(family.example)
-			found = append(found, q.withNodesInView(byWords(about, s, r, gpuWork), r))
+			found = append(found, q.withNodesInView(about, s, r, gpuWork))
 		}
 	}
 	if f, ok := q.mishap(about, s, false); ok {
@@ -107,11 +110,23 @@ func (q *inquiry) outlived(about object, s story, r remark, f family) string {
 	return ""
 }
 
+var shortResource = regexp.MustCompile(`Insufficient (\S+/[\w.-]*\w)`)
+
 var tiedToNodes = regexp.MustCompile(`didn't match (?:Pod's node affinity|node selector|pod affinity)|didn't satisfy plugin\(s\) \[NodeAffinity\]`)
 
 // withNodesInView refines the scheduler's word on a deleted pod by what the nodes show now.
-func (q *inquiry) withNodesInView(f finding, r remark) finding {
-	if f.cause != cause.Saturation || f.reason != cause.Full || !tiedToNodes.MatchString(r.text) {
+func (q *inquiry) withNodesInView(about object, s story, r remark, gpuWork bool) finding {
+	f := byWords(about, s, r, gpuWork)
+	if f.cause != cause.Saturation || f.reason != cause.Full {
+		return f
+	}
+	// Before 1.34, a cluster with no GPUs is worded like a full one.
+	if short := shortResource.FindStringSubmatch(r.text); short != nil && len(q.state.Nodes) > 0 &&
+		q.view.IsAccelerator(corev1.ResourceName(short[1])) && !q.view.Advertises(short[1]) && !strings.Contains(r.text, "No preemption victims") {
+		r.Cause, r.Reason, r.Explanation = cause.Unsatisfiable, cause.NoGPUs, "No node offers "+short[1]+"."
+		return byWords(about, s, r, true)
+	}
+	if !tiedToNodes.MatchString(r.text) {
 		return f
 	}
 	if q.withRoom == nil {

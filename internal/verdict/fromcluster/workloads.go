@@ -72,8 +72,7 @@ func (q *inquiry) judgeQueued(about object, w *cluster.Workload, s story) findin
 	fit := q.view.FitWorkload(w, func(podSet, flavor string) bool { return tooSmallFor(r.text, podSet, flavor) })
 	var f finding
 	switch {
-	case fit != nil && fit.When == capacity.FitsNever && r.Reason != cause.QueueUnusable,
-		fit != nil && fit.When == capacity.FitsNever && len(w.PodSets) > 1 && fit.Reason == cause.NoSuchNode,
+	case fit != nil && fit.When == capacity.FitsNever && r.word != "Inadmissible" && r.word != "Misconfigured",
 		fit != nil && fit.When == capacity.FitsLater && (r.Cause == "" || r.Reason == cause.Topology):
 		f = q.byFit(about, fit, s, gpuWork)
 	case refused:
@@ -81,6 +80,12 @@ func (q *inquiry) judgeQueued(about object, w *cluster.Workload, s story) findin
 		f.fit = fit
 		if fit == nil && r.Reason == cause.Topology {
 			f.notes = append(f.notes, "The nodes were not consulted, and Kueue words a busy domain like one that is too small.")
+		}
+	case len(w.Conditions) == 0 && gpuWork && fit != nil && fit.Contended:
+		// A strictly ordered queue tries only its first workload, and says nothing of the rest.
+		f = finding{
+			cause: cause.Saturation, reason: cause.Queued, fit: fit, evidence: []verdict.Evidence{about.quote(silence)},
+			message: fmt.Sprintf("%s was still waiting for its turn in the queue, while other tenants hold GPUs.", about),
 		}
 	default:
 		return q.stillQueued(about, s, "Kueue has given no cause")

@@ -1,0 +1,170 @@
+package capacity_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
+)
+
+const gpu = "nvidia.com/gpu"
+
+// racks has a node of 8 GPUs for each count in use, two to a block. Every rack is named r1.
+func racks(used ...int64) *cluster.State {
+	state := &cluster.State{}
+	for i, count := range used {
+		name := fmt.Sprint("n", i)
+		state.Nodes = append(state.Nodes, cluster.Node{
+			Name: name, Ready: true, Allocatable: cluster.Resources{gpu: 8, corev1.ResourceCPU: 16_000},
+			Labels: cluster.LabelsOf(map[string]string{corev1.LabelHostname: name, "block": fmt.Sprint(i / 2), "rack": "r1"}),
+			Taints: []corev1.Taint{{Key: gpu, Value: "present", Effect: corev1.TaintEffectNoSchedule}},
+		})
+		state.Pods = append(state.Pods, cluster.Pod{
+			Namespace: "others", Name: name, Node: name, Priority: 10, Requests: cluster.Resources{gpu: count, corev1.ResourceCPU: 8_000},
+		})
+	}
+	return state
+}
+
+func TestPlace(t *testing.T) {
+	type answer struct {
+		When               capacity.NodeFit
+		Reason             cause.Reason
+		Fitting, Preferred []string
+	}
+	none := []string{}
+	for name, c := range map[string]struct {
+		state *cluster.State
+		keys  []string
+		need  capacity.Need
+		want  answer
+	}{
+		"the roomiest node, not the nuisance": {
+			racks(7, 4, 2), nil, capacity.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
+			answer{capacity.FitsNow, "", []string{"n0", "n1", "n2"}, []string{"n2"}},
+		},
+		"no node for both": {
+			racks(7, 7), nil, capacity.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
+			answer{capacity.FitsLater, cause.Fragmented, []string{"n0", "n1"}, none},
+		},
+		"several nodes": {
+			racks(4, 0, 8), nil, capacity.Need{GPUs: 4, Pods: 3},
+			answer{capacity.FitsNow, "", []string{"n0", "n1"}, []string{"n1", "n0"}},
+		},
+		"racks of one name in two blocks": {
+			racks(0, 8, 0, 8), []string{"block", "rack"}, capacity.Need{GPUs: 8, Pods: 2, SameDomain: "rack"},
+			answer{capacity.FitsLater, cause.Topology, []string{"n0", "n2"}, none},
+		},
+		"no block is large enough": {
+			racks(8, 8, 8, 8), nil, capacity.Need{GPUs: 8, Pods: 3, SameDomain: "block"},
+			answer{capacity.FitsNever, cause.TooLarge, none, none},
+		},
+		"no node has the domain's label": {
+			racks(0), nil, capacity.Need{GPUs: 1, SameDomain: "row"},
+			answer{capacity.FitsNever, cause.NoSuchNode, none, none},
+		},
+		"CPU for only one of two pods": {
+			racks(0), nil, capacity.Need{GPUs: 1, Pods: 2, Requests: cluster.Resources{corev1.ResourceCPU: 6_000}},
+			answer{capacity.FitsLater, cause.CPU, []string{"n0"}, none},
+		},
+		"the selected node is full": {
+			racks(8, 0), nil, capacity.Need{GPUs: 1, NodeSelector: labels.SelectorFromSet(labels.Set{corev1.LabelHostname: "n0"})},
+			answer{capacity.FitsLater, cause.Pinned, none, none},
+		},
+		"tolerations replace the default": {
+			racks(0), nil, capacity.Need{GPUs: 1, Tolerations: []corev1.Toleration{{Key: "spot", Operator: corev1.TolerationOpExists}}},
+			answer{capacity.FitsNever, cause.Taint, none, none},
+		},
+		"a higher priority preempts": {
+			racks(8), nil, capacity.Need{GPUs: 8, Priority: new(int32(11))},
+			answer{capacity.FitsNow, "", []string{"n0"}, []string{"n0"}},
+		},
+		"but prefers free room": {
+			racks(8, 6), nil, capacity.Need{GPUs: 2, Priority: new(int32(11))},
+			answer{capacity.FitsNow, "", []string{"n0", "n1"}, []string{"n1"}},
+		},
+		"an equal priority does not": {
+			racks(8), nil, capacity.Need{GPUs: 1, Priority: new(int32(10))},
+			answer{capacity.FitsLater, cause.Full, none, none},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := capacity.NewView(c.state, capacity.Ownership{}, capacity.Options{TopologyKeys: c.keys}).Place(c.need)
+			if diff := cmp.Diff(c.want, answer{p.When, p.Reason, p.Fitting, p.Preferred}); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", p.Why, diff)
+			}
+		})
+	}
+}
+
+func TestPlaceSpreadsOverEquallyGoodNodes(t *testing.T) {
+	view := capacity.NewView(racks(2, 2, 2, 2, 7), capacity.Ownership{}, capacity.Options{})
+	for _, domain := range []string{"", corev1.LabelHostname} {
+		picks := map[string]int{}
+		for seed := range uint64(400) {
+			picks[view.Place(capacity.Need{GPUs: 1, SameDomain: domain, Seed: seed}).Node]++
+		}
+		for _, node := range []string{"n0", "n1", "n2", "n3"} {
+			if picks[node] < 70 || picks["n4"] > 0 {
+				t.Fatalf("same-domain %q: uneven picks %v", domain, picks)
+			}
+		}
+	}
+}
+
+func TestPlaceTakesNoOtherVendorsCard(t *testing.T) {
+	state := racks(8)
+	state.Nodes = append(state.Nodes, cluster.Node{Name: "amd", Allocatable: cluster.Resources{"amd.com/gpu": 16}})
+	place := func(resources ...string) string {
+		return capacity.NewView(state, capacity.Ownership{}, capacity.Options{Resources: resources}).Place(capacity.Need{GPUs: 1}).Node
+	}
+	if unasked, asked := place(), place(gpu, "amd.com/gpu"); unasked != "" || asked != "amd" {
+		t.Errorf("got %q by default and %q when asked", unasked, asked)
+	}
+	state.Nodes = state.Nodes[1:]
+	if only := place(); only != "amd" {
+		t.Errorf("got %q where there is one vendor", only)
+	}
+}
+
+func TestAffinityPrefersEachChosenNode(t *testing.T) {
+	var affinity corev1.Affinity
+	if err := json.Unmarshal([]byte(capacity.Placement{Preferred: []string{"a", "b"}}.Affinity()), &affinity); err != nil {
+		t.Fatal(err)
+	}
+	terms := affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	if len(terms) != 2 || terms[1].Preference.MatchFields[0].Values[0] != "b" {
+		t.Errorf("got %+v", terms)
+	}
+}
+
+func TestSizeFits(t *testing.T) {
+	unread := racks(0)
+	unread.Gaps = []cluster.Gap{{Kind: cluster.KindPods}}
+	cordoned := racks(0, 8)
+	cordoned.Nodes[0].Unschedulable = true
+	pair := capacity.Size{Resource: gpu, PerPod: 1, Pods: 2, SameDomain: corev1.LabelHostname}
+	for name, c := range map[string]struct {
+		state       *cluster.State
+		size        capacity.Size
+		fits, known bool
+	}{
+		"room on one node":          {racks(7, 6), pair, true, true},
+		"one free on each":          {racks(7, 7), pair, false, true},
+		"room on a cordoned node":   {cordoned, pair, false, true},
+		"usage could not be read":   {unread, pair, false, false},
+		"the pool has yet to grow":  {racks(), pair, false, false},
+		"a record with no GPU size": {racks(0), capacity.Size{Resource: gpu}, false, false},
+	} {
+		if fits, known := capacity.SizeFits(c.state, c.size); fits != c.fits || known != c.known {
+			t.Errorf("%s: got fits %t, known %t", name, fits, known)
+		}
+	}
+}

@@ -62,7 +62,7 @@ func (w *world) filterFor(d *demand) *filter {
 	return f
 }
 
-// room counts the pods that the node's free resources hold, and names the first resource to allow none.
+// room counts the pods that the node's free resources hold, and names the first resource to allow no more.
 func (f *filter) room(node int) (pods int64, short corev1.ResourceName) {
 	pods = math.MaxInt32
 	for i, a := range f.demand.asks {
@@ -70,11 +70,11 @@ func (f *filter) room(node int) (pods int64, short corev1.ResourceName) {
 		if a.all {
 			amount = max(amount, f.allocatable[i][node])
 		}
-		if pods = min(pods, (f.allocatable[i][node]-f.used[i][node])/amount); pods <= 0 {
-			return 0, a.resource
+		if allowed := max(f.allocatable[i][node]-f.used[i][node], 0) / amount; allowed < pods {
+			pods, short = allowed, a.resource
 		}
 	}
-	return pods, ""
+	return pods, short
 }
 
 // joins applies the required pod affinity.

@@ -236,11 +236,32 @@ func (v *View) explainGangWait(g *gang, now *world) (cause.Reason, string) {
 	}
 	for _, p := range g.pools {
 		t := v.trialOf(p.demand, now)
-		if s := t.survey(); len(s.later) > 0 && (total == 0 || s.besideGPUs.obstacle != none) {
+		if short := t.shortBesideGPUs(g.count); total > 0 && short != "" {
+			return explainBeside(block{inUse, string(short)}, true)
+		}
+		if s := t.survey(); len(s.later) > 0 && total == 0 {
 			fit := Fit{Resource: string(g.gpu().resource)}
 			t.explainWait(&fit, s)
 			return fit.Reason, fit.Why
 		}
 	}
 	return cause.Full, fmt.Sprintf("other tenants leave room for only %s", Count(total, "pod"))
+}
+
+// shortBesideGPUs names the resource that is short although GPUs are free for count pods.
+func (t *trial) shortBesideGPUs(count int64) (short corev1.ResourceName) {
+	gpu := t.demand.gpu
+	for node := range t.view.state.Nodes {
+		if gpu.amount == 0 || t.stand(node).fit == FitsNever {
+			continue
+		}
+		count -= max(t.now.allocatable[0][node]-t.now.used[0][node], 0) / gpu.amount
+		if _, tightest := t.now.room(node); tightest != gpu.resource {
+			short = tightest
+		}
+	}
+	if count > 0 {
+		return ""
+	}
+	return short
 }

@@ -1,0 +1,72 @@
+package child
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestStreamsAndExitCodePassThrough(t *testing.T) {
+	var stdout, stderr strings.Builder
+	code, err := Command{[]string{"sh", "-c", "cat; echo oops >&2; exit 7"}, strings.NewReader("in"), &stdout, &stderr}.Run(t.Context())
+	if code != 7 || err != nil || stdout.String() != "in" || stderr.String() != "oops\n" {
+		t.Errorf("got %d, %v, %q, %q", code, err, &stdout, &stderr)
+	}
+}
+
+func TestACommandThatCannotStartGetsTheShellsCode(t *testing.T) {
+	for program, want := range map[string]int{"no-such-command": 127, "./no/such/file": 127, "./child.go": 126} {
+		if code, err := (Command{Args: []string{program}}).Run(t.Context()); code != want || err == nil || !strings.Contains(err.Error(), program) {
+			t.Errorf("%s: got %d, %v; want %d", program, code, err, want)
+		}
+	}
+}
+
+func TestSignalsReachTheCommandAndItsChildren(t *testing.T) {
+	const cancelled = syscall.Signal(0)
+	for name, test := range map[string]struct {
+		trap   string
+		signal syscall.Signal
+		code   int
+	}{
+		"it dies of it":    {"", syscall.SIGTERM, 143},
+		"it handles it":    {"trap 'exit 9' USR1;", syscall.SIGUSR1, 9},
+		"it ignores it":    {"trap '' TERM;", syscall.SIGTERM, 137},
+		"the context ends": {"", cancelled, 143},
+	} {
+		t.Run(name, func(t *testing.T) {
+			output, stdout, err := os.Pipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer output.Close()
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			codes := make(chan int, 1)
+			go func() {
+				defer stdout.Close()
+				code, _ := Command{Args: []string{"sh", "-c", test.trap + "sh -c 'echo ready; exec sleep 600'; true"}, Stdout: stdout}.Run(ctx)
+				codes <- code
+			}()
+			if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
+				t.Fatal(err)
+			}
+			if test.signal == cancelled {
+				cancel()
+			} else if err := syscall.Kill(os.Getpid(), test.signal); err != nil {
+				t.Fatal(err)
+			}
+			// The pipe ends only once the grandchild has.
+			if _, err := io.ReadAll(output); err != nil {
+				t.Fatal(err)
+			}
+			if code := <-codes; code != test.code {
+				t.Errorf("exit code %d, want %d", code, test.code)
+			}
+		})
+	}
+}

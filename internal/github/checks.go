@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"regexp"
+	"slices"
 
 	gogithub "github.com/google/go-github/v60/github"
 )
@@ -28,9 +29,19 @@ func (c *Client) CreateCheck(ctx context.Context, check Check) error {
 		Output: &gogithub.CheckRunOutput{Title: &check.Title, Summary: new(check.Summary + "\n<!-- check " + check.Key + " -->\n")},
 	}
 	op := operation{what: "add the check to the commit", permission: "checks: write"}
-	return c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-		_, response, err := c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, options)
-		return response, err
+	var err error
+	return c.retry(ctx, func() error {
+		if KindOf(err) == Unclear {
+			// If the list fails too, a second check is better than none.
+			if keys, _ := c.CheckKeys(ctx, check.SHA, check.Name); slices.Contains(keys, check.Key) {
+				return nil
+			}
+		}
+		err = c.once(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
+			_, response, err := c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, options)
+			return response, err
+		})
+		return err
 	})
 }
 

@@ -22,7 +22,8 @@ type Job struct {
 }
 
 // Jobs lists the jobs of one attempt, through every page.
-func (c *Client) Jobs(ctx context.Context, run int64, attempt int) ([]Job, error) {
+func (c *Client) Jobs(ctx context.Context, of Run) ([]Job, error) {
+	run, attempt := of.ID, of.Attempt
 	op := operation{what: fmt.Sprintf("list the jobs of run %d, attempt %d", run, attempt), permission: readActions}
 	jobs, err := c.listJobs(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Jobs, *gogithub.Response, error) {
 		return c.api.Actions.ListWorkflowJobsAttempt(ctx, c.owner, c.name, run, int64(attempt), &page)
@@ -42,6 +43,10 @@ func (c *Client) Jobs(ctx context.Context, run int64, attempt int) ([]Job, error
 			jobs = append(jobs, job)
 		}
 	}
+	// "No jobs" costs nothing of the budget, so it is believed only of an attempt that can have had none.
+	if allErr == nil && len(jobs) == 0 && (of.Conclusion.Failed() || of.Conclusion == Success) {
+		return nil, err
+	}
 	return jobs, allErr
 }
 
@@ -49,7 +54,7 @@ func (c *Client) listJobs(ctx context.Context, op operation, list func(context.C
 	var jobs []Job
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
 		listed, response, err := list(ctx, page)
-		if err == nil && listed.TotalCount == nil && listed.Jobs == nil {
+		if err == nil && (listed == nil || listed.TotalCount == nil && listed.Jobs == nil) {
 			err = errNotGitHub
 		}
 		if err != nil {

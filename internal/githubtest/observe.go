@@ -3,6 +3,7 @@ package githubtest
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -199,9 +200,7 @@ func (s *Server) deliver(w http.ResponseWriter, r *http.Request, answer *httptes
 		refuse(fault.Status, orDefault(fault.Message, http.StatusText(fault.Status))).write(w)
 		return
 	}
-	for name, values := range answer.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	body := answer.Body.Bytes()
 	if !fault.Stall && !fault.Truncate {

@@ -76,7 +76,7 @@ func (r Reader) list(ctx context.Context, run github.Run, number int) (attempt g
 			return attempt, nil, err
 		}
 	}
-	jobs, err = r.Client.Jobs(ctx, run.ID, number)
+	jobs, err = r.Client.Jobs(ctx, attempt)
 	// GitHub may file our own check among the run's jobs.
 	ours := func(job github.Job) bool {
 		return job.Conclusion == github.Neutral && strings.HasPrefix(job.Name, verdict.Tool)

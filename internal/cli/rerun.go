@@ -154,9 +154,12 @@ func (in *invocation) sweep(ctx context.Context, controller *rerun.Controller, g
 		for _, warning := range outcome.Warnings {
 			in.warn(fmt.Sprintf("run %d: %s", outcome.Run.ID, warning))
 		}
+		// A sweep with no job to judge leaves the cluster alone.
+		if len(outcome.Failed()) > 0 {
+			given.table(ctx)
+		}
 	}
 	fields := sweepJSONOf(swept, in.options.DryRun)
-	// A sweep with nothing to decide leaves the cluster alone.
 	return errors.Join(swept.Err, in.publish(result{report.Sweep(swept, in.options.DryRun, given.loaded), fields, fields.outputs()}))
 }
 

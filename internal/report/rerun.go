@@ -164,6 +164,7 @@ func plainReason(reason policy.Reason) string {
 
 // position says which attempt this was, and where to find it.
 func position(o rerun.Outcome) Line {
+	const shortSHA = 7
 	name := "run " + strconv.FormatInt(o.Run.ID, 10)
 	if o.Run.Name != "" {
 		name = o.Run.Name + ", " + name
@@ -174,7 +175,12 @@ func position(o rerun.Outcome) Line {
 	} else if tries > 0 {
 		text = fmt.Sprintf("In tries, this was attempt %d of %d (GitHub's attempt %d)", tries, o.Rules.MaxAttempts, o.Run.Attempt)
 	}
-	return Line{Plain(text + " in "), Link(name, o.Run.URL), Plain(". Decision: "), Code(string(o.Decision.Action)), Plain(" ("), Code(string(o.Decision.Reason)), Plain(").")}
+	line := Line{Plain(text + " in "), Link(name, o.Run.URL)}
+	// A comment outlives the commit that it is about.
+	if subject, _ := o.Subject(); len(subject.SHA) > shortSHA {
+		line = append(line, Plain(", at commit "), Code(subject.SHA[:shortSHA]))
+	}
+	return append(line, Plain(". Decision: "), Code(string(o.Decision.Action)), Plain(" ("), Code(string(o.Decision.Reason)), Plain(")."))
 }
 
 func (d *Doc) failedJobs(o rerun.Outcome, jobs []policy.Job) {

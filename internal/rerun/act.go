@@ -144,7 +144,7 @@ func (c *Controller) readGuardsOnce(ctx context.Context, outcome *Outcome, facts
 
 // readPull finds the pull request that the run tested. With none, the result is not Open.
 func (c *Controller) readPull(ctx context.Context, outcome *Outcome) (pull github.Pull, err error) {
-	subject, known := outcome.subject()
+	subject, known := outcome.Subject()
 	switch {
 	case !known:
 	case subject.PR != 0:
@@ -158,8 +158,8 @@ func (c *Controller) readPull(ctx context.Context, outcome *Outcome) (pull githu
 	return pull, err
 }
 
-// subject is what the run tested. Only a record gives the pull request's number.
-func (o *Outcome) subject() (subject policy.Subject, known bool) {
+// Subject is what the run tested. Only a record gives the pull request's number.
+func (o *Outcome) Subject() (subject policy.Subject, known bool) {
 	if !policy.NeedsRecord(o.Run.Event) {
 		return policy.Subject{SHA: o.Run.SHA}, true
 	}

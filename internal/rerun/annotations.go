@@ -101,12 +101,15 @@ func (e *ending) weigh(logged verdict.Verdict) (verdict.Verdict, policy.Stop) {
 	}
 	failsAnyway := logged.Reason == cause.RealFailure || logged.Reason == cause.NeverPattern || logged.Cause == cause.Unsatisfiable
 	starvedToTheEnd := e.cause == cause.Timeout && logged.Cause == cause.Saturation
+	sameStory := e.stop == policy.NotStopped && logged.Cause == e.cause
 	switch {
 	case failsAnyway && e.stop == policy.ByFailFast:
 		return logged, policy.NotStopped
-	case failsAnyway || starvedToTheEnd:
+	case failsAnyway || starvedToTheEnd || sameStory:
 		logged.Evidence = slices.Concat(logged.Evidence, quotation)
 		return logged, e.stop
 	}
-	return verdict.Verdict{Cause: e.cause, Reason: e.reason, Message: e.message, Source: verdict.FromAnnotation, Evidence: quotation}, e.stop
+	return verdict.Verdict{
+		Cause: e.cause, Reason: e.reason, Message: e.message, Source: verdict.FromAnnotation, Evidence: quotation, SetAside: logged.SetAside,
+	}, e.stop
 }

@@ -39,7 +39,7 @@ func settled(keys []string, run github.Run) bool {
 func (c *Controller) explain(ctx context.Context, outcome *Outcome, sweeping bool) {
 	decision := outcome.Decision
 	worthSaying := decision.Action != policy.Skip || decision.Reason == policy.PassedAfterRerun
-	subject, known := outcome.subject()
+	subject, known := outcome.Subject()
 	if c.DryRun || !c.Check && !c.Comment || !worthSaying || !known {
 		return
 	}

@@ -202,6 +202,9 @@ func TestMissingRightsNameTheLineToAdd(t *testing.T) {
 			hub.Behave(githubtest.Behaviour{Denied: []string{c.denied}})
 			hub.AddRun(run{ID: runID, PR: 7, Jobs: []job{c.job}})
 			result := command(t, hub, "--run-id=4242", "--comment")
+			if c.denied == "actions: write" {
+				result.want(t, 1, "fail", "no-permission")
+			}
 			if wantIn(t, result.stderr, "Add `"+c.denied+"` under `permissions:`"); result.code != c.code || len(hub.Reruns()) != c.reruns {
 				t.Errorf("exit %d with %d reruns, want %d with %d", result.code, len(hub.Reruns()), c.code, c.reruns)
 			}

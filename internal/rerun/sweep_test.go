@@ -1,0 +1,111 @@
+package rerun_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gpurerun/gpu-rerun/internal/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+)
+
+type reasons map[int64]policy.Reason
+
+func sweep(t *testing.T, controller *rerun.Controller, want reasons) rerun.Swept {
+	t.Helper()
+	swept := controller.Sweep(t.Context(), rerun.Sweep{Workflows: []string{"e2e.yml", ".github/workflows/e2e.yml"}, Since: time.Now().Add(-24 * time.Hour), MaxReruns: 2})
+	got := reasons{}
+	for _, outcome := range swept.Outcomes {
+		got[outcome.Run.ID] = outcome.Decision.Reason
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s\nerror: %v", diff, swept.Err)
+	}
+	return swept
+}
+
+// addAged adds a run on a branch and commit of its own, which began so long ago.
+func addAged(hub *githubtest.Server, id int64, age time.Duration, spec run) {
+	spec.ID, spec.Created, spec.SHA = id, time.Now().Add(-age), fmt.Sprintf("%040d", id)
+	if spec.Branch == "" {
+		spec.Branch = fmt.Sprint("branch-", id)
+	}
+	hub.AddRun(spec)
+}
+
+func TestSweep(t *testing.T) {
+	t.Parallel()
+	for _, ignoreFilters := range []bool{false, true} {
+		hub := newHub(t)
+		hub.Behave(githubtest.Behaviour{IgnoreFilters: ignoreFilters, PageSize: 4})
+		lacking := []job{starved("e2e")}
+		addAged(hub, 1, 48*time.Hour, run{Jobs: lacking})
+		addAged(hub, 2, 9*time.Hour, run{Jobs: lacking, Branch: "main"})
+		addAged(hub, 3, 8*time.Hour, run{Jobs: []job{{Conclusion: "success"}}, Branch: "main"})
+		addAged(hub, 4, 7*time.Hour, run{Jobs: []job{broken("e2e")}})
+		addAged(hub, 5, 6*time.Hour, run{Jobs: lacking, PR: 5})
+		addAged(hub, 6, 5*time.Hour, run{Jobs: []job{cancelled("e2e", timeLimit, starvedLog)}})
+		addAged(hub, 7, 4*time.Hour, run{Jobs: lacking})
+		addAged(hub, 8, 3*time.Hour, run{Jobs: lacking, PR: 8})
+		addAged(hub, 9, 3*time.Hour, run{Jobs: lacking, Event: "merge_group"})
+		addAged(hub, 10, 3*time.Hour, run{Jobs: lacking, Workflow: "other.yml"})
+		addAged(hub, 11, 10*time.Minute, run{Jobs: lacking})
+		hub.SetPull(githubtest.Pull{Number: 8, Closed: true})
+		controller, clock := controllerFor(t, hub)
+		controller.Rules.Delay = 30 * time.Minute
+
+		first := sweep(t, controller, reasons{
+			2: policy.NewerRun, 4: policy.NotQualified, 5: policy.Qualifies, 6: policy.Qualifies, 7: policy.SweepCap, 8: policy.PullClosed, 11: policy.Delayed,
+		})
+		if decision := first.Decision(); decision.Action != policy.Rerun || len(hub.Reruns()) != 2 || len(hub.Checks()) != 3 || clock.waited() > 0 {
+			t.Errorf("%+v after %s and %v", decision, clock.waited(), hub.Writes())
+		}
+
+		hub.FinishAttempt(5, job{Conclusion: "success"})
+		hub.FinishAttempt(6)
+		<-clock.After(30 * time.Minute)
+		sweep(t, controller, reasons{
+			2: policy.NewerRun, 4: policy.AlreadyExplained, 5: policy.PassedAfterRerun, 6: policy.MaxAttempts, 7: policy.Qualifies, 8: policy.PullClosed, 11: policy.Qualifies,
+		})
+
+		writes, logs := len(hub.Writes()), countCalls(hub, "/logs")
+		sweep(t, controller, reasons{2: policy.NewerRun, 4: policy.AlreadyExplained, 6: policy.AlreadyExplained, 8: policy.PullClosed})
+		if len(hub.Writes()) != writes || countCalls(hub, "/logs") != logs {
+			t.Errorf("a sweep with nothing new wrote or read logs: %v", hub.Calls())
+		}
+	}
+}
+
+func TestSweepLooksAgainAtWhatItCouldNotRead(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	addAged(hub, 1, time.Hour, run{Jobs: []job{starved("e2e")}})
+	addAged(hub, 2, time.Hour, run{Jobs: []job{starved("e2e")}})
+	hub.Inject(fault{Match: "runs/1/attempts", Status: 500})
+	hub.Inject(fault{Match: "log-host", Status: 500})
+	controller, _ := controllerFor(t, hub)
+	for range 2 {
+		if swept := sweep(t, controller, reasons{2: policy.UnknownCause}); swept.Unread != 1 || swept.Err == nil || len(hub.Checks()) != 1 {
+			t.Errorf("unread %d, error %v, writes %v", swept.Unread, swept.Err, hub.Writes())
+		}
+	}
+	hub.ClearFaults()
+	sweep(t, controller, reasons{1: policy.Qualifies, 2: policy.Qualifies})
+}
+
+func TestSweepLeavesSomeOfTheRateLimit(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	hub.Behave(githubtest.Behaviour{RateLimit: 50})
+	for id := range int64(20) {
+		addAged(hub, id+1, time.Hour, run{Jobs: []job{broken("e2e")}})
+	}
+	result := command(t, hub, "--workflows=e2e.yml")
+	result.want(t, 0, "fail", "not-qualified")
+	if wantIn(t, result.summary, "could not be looked at", "rate limit"); hub.APICalls() >= 50 {
+		t.Errorf("made %d of 50 calls", hub.APICalls())
+	}
+}

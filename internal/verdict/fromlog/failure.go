@@ -1,0 +1,213 @@
+package fromlog
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// class says how far a failure stands on its own, from least to most.
+type class int
+
+const (
+	silent      class = iota // nothing says what went wrong
+	symptom                  // a failed wait, a deadline, a "not ready", or what follows from one
+	unexplained              // a complaint of no known kind
+	crash                    // a program died, as a lost card can also make it do
+	wrong                    // a compile error, a panic or a wrong value
+)
+
+// failure is why a test or a step failed.
+type failure struct {
+	place
+	class class
+	text  string
+	// loud is set if the text reads like an error, and certain if it is a real failure wherever it stands.
+	loud, certain bool
+	// evidence is set if the text is itself a finding.
+	evidence bool
+}
+
+var (
+	// gaveUp is the end of a wait, or what a client sees of a server that never came.
+	gaveUp = signature.Lazy(`(?i)timed? ?out\b|\btimeouts?(?:error|exception|expired)|\btimeout\b\s*(?:$|[^\s=]|\s[^=])|deadline ?(?:was )?exceeded|exceeded its progress deadline|context canceled|never (?:satisfied|bec[ao]me|came|start|ran|got|reach|left|sched|admit)|` +
+		`g[ai]ve up|giving up|\b(?:not|n't|failed to|unable to) (?:yet |be |been |become |get |getting )?(?:ready|running|available|sched|admit|start|come up|complete|finish|reach|healthy|up\b|placed|launch|alloca|provision|deploy|submit|connect|acquire|roll)|` +
+		`still (?:pending|waiting|queued|suspended)|stuck|unschedulable|(?:is|stayed|remained|remains|was) (?:pending|suspended|queued)|(?:after|within) \d+(?:\.\d+)? ?(?:s\b|sec|m\b|m\d|min|h\b|attempts|tries|retries)|` +
+		`retries (?:exceeded|exhausted)|max retries|connection ?(?:refused|reset|error|closed|aborted)|no endpoints|no healthy upstream|service unavailable|\b50[234]\b|no route to host|does not have a host|` +
+		`\b0 ready|no (?:ready|running) |exited (?:early|unexpectedly)|initialization failed|returncode|exit (?:status|code)|non-zero exit|calledprocesserror|\bEOF\b|\b(?:evicted|preempted|terminated|killed)\b|` +
+		`(?:pod|job|workload)\S* .{0,60}\bfailed\b|phase\W+(?:is )?\W?failed`)
+	// aboutState makes a comparison one of readiness, not of a result.
+	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\bsucceeded\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
+	waited     = signature.Lazy(`(?i)timed out|deadline exceeded|never satisfied`)
+	comparison = signature.Lazy(`(?is)\bwant(?:ed)?\b.*\bgot\b|\bgot\b.*\bwant|[,;] want(?:ed)?\b|\bexpected\b.*\b(?:got|actual|but|found|received|to (?:equal|be|match|contain|have|consist))\b|\b(?:got|actual|returned)\b.*\bexpected\b|, expected\b|` +
+		`not equal|mismatch|assertion ?(?:error|fail)|(?:^|\n|: )assert |\bnot close\b|\bdiffers?\b|\b(?:wrong|incorrect)\b|does not (?:contain|match|equal)|should (?:be|have|not)|\s!=\s|did not raise|(?:below|above|exceeds) (?:the )?(?:\w+ )?(?:threshold|tolerance|baseline)|regress`)
+	died = signature.Lazy(`(?im)^(?:\S+ ){0,2}(?:[\w.]*\.)?(?:Value|FileNotFound|Permission|OutOfMemory|JSONDecode|NotImplemented)Error\b|CUDA (?:error|out of memory)|NCCL error|segmentation fault|core dumped|SIGSEGV|` +
+		`command not found|unrecognized arguments|unknown flag|OOMKilled|CrashLoopBackOff|\bis invalid: |error (?:validating|parsing)|no space left|disk quota`)
+	tolerated = signature.Lazy(`(?i)^\W*(?:warn|info|debug)|\bwarning\b|retrying|will retry|ignor(?:ed|ing)|as expected`)
+	// epilogue is what wrappers print after any failure.
+	epilogue = signature.Lazy(`^(?:g?make(?:\[\d+\])?: |FAIL(?:\t|$)|exit status \d|npm (?:ERR|error)|Finished: |\[Pipeline\]|ERROR: (?:script returned|Job failed)|Build step |Ginkgo ran|Test Suite Failed|srun: error: \S+ tasks? |Traceback \(|Error: Process completed|Error Trace:|Test: |CUDA kernel errors might|Compile with .TORCH|For debugging consider)`)
+)
+
+// isCertain reports whether a line is a real failure, whatever stands around it.
+func isCertain(body, key []byte, cues cue) bool {
+	if cues&cueBroken != 0 || isCompilerLocation(body, key) || hasPrefix(body, "error[E") || hasPrefix(body, "[PANICKED]") {
+		return true
+	}
+	switch string(key[bytes.LastIndexByte(key, ' ')+1:]) {
+	case "TypeError", "KeyError", "IndexError", "NameError", "AttributeError", "ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError",
+		"ZeroDivisionError", "UnboundLocalError", "RecursionError", "ReferenceError", "java.lang.NullPointerException":
+		return !tolerated().Match(body)
+	case "panic":
+		return len(key) == len("panic") && (contains(body, "runtime error") || !gaveUp().Match(body))
+	case "AssertionError":
+		return len(body) > len(key)+2 && !gaveUp().Match(body) && !aboutState().Match(body) && !contains(body, "assert ")
+	}
+	return false
+}
+
+// noteCertainFailure keeps a real failure at once, since any amount of output may follow it.
+func (j *job) noteCertainFailure(s *seen, line *remembered) {
+	if !s.step.own.certain && s.test == nil && isCertain(head(s.body, rememberedBytes), s.key, s.cues) {
+		s.step.own = failure{place: s.place, class: wrong, text: line.String(), loud: true, certain: true}
+	}
+}
+
+// statement is one logged message or complaint, with its further lines.
+type statement struct {
+	first          *remembered
+	text           string
+	loud           bool
+	evidence, data bool
+}
+
+func statements(lines []*remembered) []statement {
+	const maxStatementBytes = 1500
+	var all []statement
+	for _, line := range lines {
+		if line.role != joblog.Elaboration || len(all) == 0 {
+			all = append(all, statement{first: line})
+		}
+		s := &all[len(all)-1]
+		if text := line.String(); len(s.text) < maxStatementBytes && !epilogue().MatchString(text) {
+			s.text = strings.TrimLeft(s.text+"\n"+text, "\n")
+			s.loud = s.loud || line.loud
+		}
+		s.evidence, s.data = s.evidence || line.mark == evidenceLine, s.data || line.mark == dataLine
+	}
+	return slices.DeleteFunc(all, func(s statement) bool { return s.text == "" })
+}
+
+// classify judges a statement. A test that failed in an instant waited for nothing, whatever its words.
+func (s statement) classify(instant bool) class {
+	firstLine, _, _ := strings.Cut(s.text, "\n")
+	key, _, _ := strings.Cut(firstLine, ":")
+	switch {
+	case s.evidence:
+		return symptom
+	case s.data && s.first.test != nil && !waited().MatchString(s.text), isCertain([]byte(firstLine), []byte(key), 0):
+		return wrong
+	case s.first.role != joblog.Complaint && tolerated().MatchString(firstLine):
+		return silent
+	case died().MatchString(s.text) && !waited().MatchString(firstLine):
+		return crash
+	}
+	compares := comparison().MatchString(s.text) && !containsAny(s.text, "Expected success", "nexpected error", "error occurred", "no error")
+	switch {
+	case compares && instant:
+		return wrong
+	case gaveUp().MatchString(s.text) || compares && aboutState().MatchString(s.text):
+		return symptom
+	case compares:
+		return wrong
+	}
+	return unexplained
+}
+
+// diagnose finds why the lines' owner failed: the gravest statement, the latest of equals.
+func diagnose(all []statement, instant bool) failure {
+	complained := slices.ContainsFunc(all, func(s statement) bool { return s.first.role == joblog.Complaint })
+	var found failure
+	for i, s := range all {
+		c := s.classify(instant)
+		switch {
+		case complained && s.first.role != joblog.Complaint && c != symptom:
+			continue // where the test runner names the failure, the rest is chatter
+		case c == unexplained && i == len(all)-1 && !s.loud && aboutState().MatchString(s.text):
+			c = symptom // its last words were of waiting
+		case c == wrong && i+1 < len(all) && all[i+1].text == s.text, c == wrong && i > 0 && all[i-1].text == s.text:
+			c = silent // a poll, repeating itself
+		}
+		if outranks(c, s, found) {
+			found = failure{place: s.first.place, class: c, text: s.text, loud: s.loud, evidence: s.evidence}
+		}
+	}
+	return found
+}
+
+// outranks prefers a real failure to a symptom, and a symptom to idle words.
+func outranks(c class, s statement, found failure) bool {
+	switch {
+	case c == silent:
+		return false
+	case c >= crash || found.class >= crash:
+		return c >= found.class
+	case c == unexplained && found.class == symptom:
+		return s.first.role == joblog.Complaint && !found.loud
+	}
+	return s.loud || !found.loud || c == symptom && found.class == unexplained && s.evidence
+}
+
+func (j *job) testFailed(test *joblog.Test) {
+	const maxTestFailures, maxStatements = 16, 60
+	current := j.steps.current
+	if current.gravest() == wrong {
+		return
+	}
+	all := statements(j.memory.recall(func(r *remembered) bool { return r.test == test }))
+	if len(all) > maxStatements {
+		all = slices.Concat(slices.DeleteFunc(all[:len(all)-maxStatements:len(all)-maxStatements], func(s statement) bool { return !s.loud }), all[len(all)-maxStatements:])
+	}
+	found := diagnose(all, test.Seconds >= 0 && test.Seconds < 0.5)
+	if found.class == silent || found.class == unexplained && test.Parent {
+		return
+	}
+	if current.testFailures = append(current.testFailures, found); len(current.testFailures) > maxTestFailures {
+		// Those that were starved themselves are the first to go.
+		weight := func(f failure) class {
+			if f.class == unexplained && j.ledger.hasOpen(f.test) {
+				return silent
+			}
+			return f.class
+		}
+		slices.SortStableFunc(current.testFailures, func(a, b failure) int { return int(weight(b) - weight(a)) })
+		current.testFailures = current.testFailures[:maxTestFailures]
+	}
+}
+
+// judgeStep studies the step's last words and last errors, outside the tests that ended.
+func (j *job) judgeStep() {
+	const lastWords, lastErrors = 4, 24
+	current := j.steps.current
+	if current.own.certain || current.lastLine == 0 {
+		return
+	}
+	all := statements(j.memory.recall(func(r *remembered) bool {
+		return r.step == current && (r.test == nil || r.test.Outcome == joblog.Unfinished && !r.test.Parent)
+	}))
+	// A script's last words count only if it, and not a test, is what failed.
+	quiet := lastWords
+	if len(current.testFailures) > 0 || !current.erred && current.script {
+		quiet = 0
+	}
+	var kept []statement
+	for i, s := range slices.Backward(all) {
+		if (s.loud || s.evidence || i >= len(all)-quiet) && len(kept) < lastErrors {
+			kept = append(kept, s)
+		}
+	}
+	slices.Reverse(kept)
+	current.own = diagnose(kept, false)
+}

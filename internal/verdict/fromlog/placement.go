@@ -1,0 +1,123 @@
+package fromlog
+
+import (
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// readPlacement reads a message that says that some work got its turn. It starts at that offset of text.
+func (j *job) readPlacement(s *seen, text string, at int) {
+	lead, message := text[:at], text[at:]
+	opens := func(prefix string) bool {
+		return len(message) >= len(prefix) && strings.EqualFold(message[:len(prefix)], prefix)
+	}
+	placed := &sighting{ends: endsAll}
+	switch {
+	case opens("submitted batch job"):
+		j.identity.addSlurmJob(slurmJobIn(text))
+		placed.ends = endsProgress
+	case opens("has been allocated"), opens("granted job"):
+		placed.subject = subject{kind: kindSlurmJob, name: slurmJobIn(text)}
+	case opens(" condition met"):
+		placed.subject, placed.whole, placed.running = slashedSubject(lead), true, true
+	case opens("successfully rolled out"):
+		_, quoted, _ := strings.Cut(lead, `"`)
+		name, _, _ := strings.Cut(quoted, `"`)
+		placed.subject, placed.whole, placed.running = subject{kind: "deployment", name: name}, true, true
+	default:
+		j.identify(s, lead, placed)
+		switch {
+		case opens("successfully assigned"):
+			placed.assign(message[len("successfully assigned"):])
+		case opens("created pod"):
+			placed.ends = endsCreation
+		case opens("back-off"):
+			placed.crashing = true
+		case opens("started container"):
+			placed.running = true
+		case !opens("successfully bound"):
+			placed.ends, placed.whole = endsAdmission, true
+		}
+	}
+	j.sight(s, placed)
+}
+
+// assign takes the pod's name from the scheduler's own words, which outrank the guess from the line.
+func (p *sighting) assign(rest string) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(rest), "pod "), " ")
+	if p.subject.anonymous() {
+		p.alias = p.subject.name
+	}
+	if namespace, pod, both := strings.Cut(strings.Trim(name, `"`), "/"); both {
+		p.subject = subject{kindPod, namespace, pod}
+	} else {
+		p.subject = subject{kindPod, p.subject.namespace, namespace}
+	}
+}
+
+// readCreated reads kubectl's "kind/name created". It ends a quota's refusal, and starts the name's story anew.
+func (j *job) readCreated(s *seen) {
+	created := strings.TrimSuffix(string(head(s.body, 400)), " created")
+	kind, name, _ := strings.Cut(created, "/")
+	if !isName(name) || strings.Contains(kind, " ") {
+		return
+	}
+	if kind == "namespace" {
+		j.identity.addNamespace(name)
+		return
+	}
+	j.identity.mention(name)
+	j.identity.created = true
+	j.sight(s, &sighting{subject: subject{name: name}, ends: endsCreation})
+	j.ledger.placed.drop(name)
+}
+
+// readGoodNews reads a program's own words for "it is running now".
+func (j *job) readGoodNews(s *seen) {
+	text := strings.ToLower(string(head(s.body, 400)))
+	if hasWord(text, "not", "no", "never", "waiting", "wait", "until", "want", "expected", "timed", "failed", "false", "pending", "if", "whether", "0", "only", "error", "unable", "ensure", "checking") ||
+		containsAny(text, "n't", "podphase") {
+		return
+	}
+	for word := range words(text) {
+		if len(j.ledger.byName[word]) > 0 {
+			j.sight(s, &sighting{subject: subject{name: word}, ends: endsAll, running: true})
+		}
+	}
+	if s.key == nil || s.column == 0 || s.test != nil {
+		j.sight(s, &sighting{ends: endsAll, hearsay: true})
+	}
+}
+
+// followUp reads the lines after a finding that hold no cue of their own.
+func (j *job) followUp(s *seen) {
+	const retryLines, machineLines = 2, 20
+	if last := j.ledger.last; last != nil && s.line > last.line && last.step == s.step {
+		if s.line-last.line <= retryLines && !last.passing {
+			last.passing = meansToGoOn(strings.ToLower(string(head(s.body, 200))))
+		}
+		if s.line-last.line <= machineLines && last.System == "clouds" && last.Unnamed && !s.step.gpuMachine {
+			s.step.gpuMachine = signature.NamesAcceleratorMachine(string(head(s.body, 400)))
+		}
+	}
+	for _, queued := range j.ledger.queued {
+		if s.line > queued.line && queued.why == "" && slurmStarted(s.body, queued) {
+			j.sight(s, &sighting{subject: queued.subject, ends: endsAllocation | endsProgress})
+		}
+	}
+}
+
+// slurmStarted reads squeue, sacct, scontrol or a script's words for a state past the queue.
+func slurmStarted(body []byte, queued *sighting) bool {
+	id := queued.subject.name
+	if id == "" || !contains(body, id) {
+		return queued.unnumbered && (contains(body, "RUNNING") || contains(body, "COMPLETED")) && slurmJobIn(string(head(body, 400))) == ""
+	}
+	text := string(head(body, 400))
+	if hasWord(text, "PD", "PENDING", "pending", "never", "not", "queued", "waiting", "Waiting", "CANCELLED") {
+		return false
+	}
+	return hasWord(text, id) && (hasWord(text, "R", "CG", "CD", "RUNNING", "COMPLETING", "COMPLETED", "FAILED", "TIMEOUT", "running", "started", "finished", "completed") ||
+		containsAny(text, "OUT_OF_ME", "StepId="))
+}

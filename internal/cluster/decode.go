@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,8 +44,10 @@ var apiResources = []apiResource{
 
 // decoder turns API objects into values, sharing what repeats. It serves one goroutine.
 type decoder struct {
-	// detailed reports whether a namespace's bound pods keep their Detail.
-	detailed func(namespace string) bool
+	// namespaces are the job's, whose pods keep their Detail.
+	namespaces []string
+	// spareDetails is how many more running pods may keep theirs.
+	spareDetails int
 	// version is the resourceVersion of the object last decoded.
 	version []byte
 	// newest is the latest time seen in any object.
@@ -56,6 +59,20 @@ type decoder struct {
 	antiAffinities memo[[]corev1.PodAffinityTerm]
 	// scratch is reused to build the keys of labels and requests.
 	scratch []byte
+}
+
+// maxRunningDetails keeps memory small when one namespace holds a whole cluster's pods.
+const maxRunningDetails = 5000
+
+// detailed decides whether a pod keeps its Detail.
+func (d *decoder) detailed(namespace string, running bool) bool {
+	if !slices.Contains(d.namespaces, namespace) || running && d.spareDetails == 0 {
+		return false
+	}
+	if running {
+		d.spareDetails--
+	}
+	return true
 }
 
 func viaJSON[T any, P interface {

@@ -18,7 +18,7 @@ func (d *decoder) pod(wire *corev1.Pod) object {
 		d.sawTime(condition.LastTransitionTime.Time)
 	}
 	pod := d.podOf(wire)
-	if d.detailed(pod.Namespace) {
+	if d.detailed(pod.Namespace, pod.Phase == corev1.PodRunning) {
 		pod.Detail = detailOf(wire)
 	}
 	return &pod

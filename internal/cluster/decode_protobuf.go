@@ -95,12 +95,14 @@ func (d *decoder) podFromProtobuf(raw []byte) (object, error) {
 		}
 	}
 	namespace := d.shareBytes(field(parts[objectMetadata], metaNamespace))
-	if d.detailed(namespace) {
+	if d.detailed(namespace, string(field(parts[objectStatus], statusPhase)) == string(corev1.PodRunning)) {
 		var wire corev1.Pod
 		if err := d.unmarshal(raw, &wire); err != nil {
 			return nil, err
 		}
-		return d.pod(&wire), nil
+		pod := d.podOf(&wire)
+		pod.Detail = detailOf(&wire)
+		return &pod, nil
 	}
 	pod := &Pod{Namespace: namespace, Phase: corev1.PodPending}
 	if f.bad || !d.readPodMetadata(pod, parts[objectMetadata]) {

@@ -107,6 +107,14 @@ spec: {containers: [{name: main, args: [hunter2], env: [{name: PASSWORD, value: 
 	}
 }
 
+func TestOnlyRunningPodsLoseTheirDetail(t *testing.T) {
+	d := &decoder{namespaces: []string{"ci"}, spareDetails: 1}
+	got := []bool{d.detailed("others", false), d.detailed("ci", true), d.detailed("ci", true), d.detailed("ci", false)}
+	if diff := cmp.Diff([]bool{false, true, false, true}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func randomPod(t *rapid.T) *corev1.Pod {
 	word := rapid.SampledFrom([]string{"", "a", "b", "Node", "DaemonSet", corev1.MirrorPodAnnotationKey})
 	amounts := rapid.MapOf(rapid.SampledFrom([]corev1.ResourceName{"cpu", "memory", "nvidia.com/gpu"}),
@@ -124,7 +132,7 @@ func randomPod(t *rapid.T) *corev1.Pod {
 	when := rapid.SampledFrom([]metav1.Time{metav1.Unix(1, 0), metav1.Unix(1_800_000_000, 0)})
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: word.Draw(t, "name"), Namespace: word.Draw(t, "namespace"), ResourceVersion: word.Draw(t, "version"),
+			Name: word.Draw(t, "name"), Namespace: "ci", ResourceVersion: word.Draw(t, "version"),
 			Labels: rapid.MapOf(word, word).Draw(t, "labels"), Annotations: rapid.MapOf(word, word).Draw(t, "annotations"),
 			CreationTimestamp: when.Draw(t, "created"), DeletionTimestamp: rapid.Ptr(when, true).Draw(t, "deleted"),
 			OwnerReferences: []metav1.OwnerReference{{Kind: word.Draw(t, "owner"), Name: word.Draw(t, "owner's name")}},
@@ -149,11 +157,11 @@ func randomPod(t *rapid.T) *corev1.Pod {
 }
 
 func TestReadingPodsInPlaceMatchesDecodingThemInFull(t *testing.T) {
-	inPlace := &decoder{detailed: func(string) bool { return false }}
+	inPlace := &decoder{}
 	rapid.Check(t, func(t *rapid.T) {
 		raw, err := randomPod(t).Marshal()
 		check(t, err)
-		inFull := &decoder{detailed: func(string) bool { return true }}
+		inFull := &decoder{namespaces: []string{"ci"}, spareDetails: 1}
 		want, err := inFull.podFromProtobuf(raw)
 		check(t, err)
 		got, err := inPlace.podFromProtobuf(raw)

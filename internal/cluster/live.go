@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"slices"
 	"sync"
@@ -43,7 +44,10 @@ func newReader(conn *connection, scope Scope, why purpose) (*reader, error) {
 }
 
 func (r *reader) newDecoder() *decoder {
-	return &decoder{detailed: func(namespace string) bool { return slices.Contains(r.namespaces, namespace) }}
+	if r.purpose == witness {
+		return &decoder{namespaces: r.namespaces, spareDetails: math.MaxInt} // it tells pods apart by their UIDs
+	}
+	return &decoder{namespaces: r.namespaces, spareDetails: maxRunningDetails}
 }
 
 func loadLive(ctx context.Context, source Source, scope Scope) (*State, error) {

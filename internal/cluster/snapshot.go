@@ -31,9 +31,7 @@ type place struct {
 
 func loadSnapshots(ctx context.Context, source Source, scope Scope) (*State, error) {
 	namespaces := scope.namespacesOr(defaultNamespace)
-	everything := len(scope.Namespaces) == 0 && !scope.InventoryOnly
-	s := &snapshot{places: map[objectID]place{}}
-	s.decoder.detailed = func(namespace string) bool { return everything || slices.Contains(namespaces, namespace) }
+	s := &snapshot{decoder: decoder{namespaces: namespaces, spareDetails: maxRunningDetails}, places: map[objectID]place{}}
 	// Reading a pipe cannot be interrupted, so it is left behind when ctx ends.
 	_, err := abandonable(ctx, func() (struct{}, error) { return struct{}{}, s.readFiles(ctx, source) })
 	if err != nil {
@@ -47,7 +45,7 @@ func loadSnapshots(ctx context.Context, source Source, scope Scope) (*State, err
 	if len(state.Pods) == 0 {
 		state.Warnings = append(state.Warnings, "The snapshot has no pods, so nothing counts as used. If the cluster has some, save them with "+saveCommand+".")
 	}
-	if everything {
+	if len(scope.Namespaces) == 0 && !scope.InventoryOnly {
 		state.Warnings = append(state.Warnings, wrongNamespaceWarning(state)...)
 	}
 	return state, nil

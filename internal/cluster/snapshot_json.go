@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -28,8 +29,8 @@ type snapshotFile struct {
 	*snapshot
 	// recognised is set once the file has shown a list or an object of any kind.
 	recognised bool
-	// last is the object most recently kept.
-	last object
+	// last is the JSON of the object most recently kept.
+	last []byte
 }
 
 // snapshotList is a list being read. The items of a typed list, such as a
@@ -185,7 +186,7 @@ func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 		return fmt.Errorf("object %d, a %s, is malformed: %s", f.count, meta.Kind, describeJSONError(err))
 	}
 	f.keep(o)
-	f.last = o
+	f.last = raw
 	return nil
 }
 
@@ -222,6 +223,10 @@ func describeJSONError(err error) string {
 	var mismatch *json.UnmarshalTypeError
 	if errors.As(err, &mismatch) {
 		return fmt.Sprintf("its field %s cannot be of type %s", mismatch.Field, clip(mismatch.Value))
+	}
+	var badTime *time.ParseError
+	if errors.As(err, &badTime) {
+		return fmt.Sprintf("the time %q is not written as in 2025-01-31T09:00:00Z", clip(badTime.Value))
 	}
 	return clip(err.Error())
 }

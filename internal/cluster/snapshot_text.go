@@ -81,6 +81,7 @@ var lookalikes = []struct {
 	{regexp.MustCompile(`^(node|pod)/\S+\r?\n`), "the output of `kubectl get -o name`, not JSON or YAML"},
 	{regexp.MustCompile(`^(Error from server|error: |Unable to connect|The connection to the server|No resources found)`), "an error message from kubectl"},
 	{regexp.MustCompile(`^PK\x03\x04`), "a zip archive, which must be unpacked first"},
+	{regexp.MustCompile("^```"), "inside a Markdown code fence, which must be removed"},
 	{regexp.MustCompile(`^<`), "HTML or XML, not JSON or YAML"},
 	{regexp.MustCompile(`^k8s\x00`), "protobuf, not JSON or YAML"},
 	{regexp.MustCompile(`\x00`), "binary data, not JSON or YAML"},

@@ -3,6 +3,7 @@ package cluster
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,8 +115,7 @@ func (f *snapshotFile) readYAMLPart(document *yamlDocument) (isList bool, err er
 func (f *snapshotFile) finishYAML(document *yamlDocument) error {
 	isList, err := f.readYAMLPart(document)
 	// kubectl prints a list's kind after its items.
-	if document.hasVersion && (isList || document.inItems) && !strings.HasSuffix(document.list.Kind, "List") &&
-		(err == nil || errors.Is(err, errNotObjects)) {
+	if document.hasVersion && (isList || document.inItems) && strings.HasPrefix("Lis", document.list.Kind) && (err == nil || errors.Is(err, errNotObjects)) { //nolint:gocritic // the kind is the prefix
 		return errTruncated
 	}
 	if err != nil {
@@ -132,7 +132,7 @@ func (f *snapshotFile) finishLastYAML(document *yamlDocument) error {
 		return err
 	}
 	switch {
-	case err == nil && !strings.HasSuffix(document.list.Kind, "List") && lacksStatus(f.last):
+	case err == nil && (document.inItems || !strings.HasSuffix(document.list.Kind, "List")) && isCutShort(f.last):
 		return errTruncated
 	case err != nil && document.hasVersion && !errors.Is(err, errTruncated):
 		return fmt.Errorf("it stops in the middle of a line, so it may be truncated: %w", err)
@@ -140,13 +140,26 @@ func (f *snapshotFile) finishLastYAML(document *yamlDocument) error {
 	return err
 }
 
-// lacksStatus reports whether an object is missing what kubectl prints last, and always.
-func lacksStatus(o object) bool {
-	switch o := o.(type) {
-	case *Node:
-		return len(o.Allocatable) == 0
-	case *Pod:
-		return o.Detail != nil && (len(o.Detail.Spec.Containers) == 0 || o.Detail.UID != "" && o.Detail.Status.Phase == "")
+// isCutShort reports whether a node or pod is missing a part that kubectl always prints.
+func isCutShort(raw []byte) bool {
+	var o struct {
+		Kind     string
+		Metadata struct{ UID string }
+		Spec     struct{ Containers []struct{} }
+		Status   struct {
+			Phase                 string
+			Capacity, Allocatable map[string]json.RawMessage
+		}
+	}
+	if json.Unmarshal(raw, &o) != nil {
+		return false
+	}
+	fromServer := o.Metadata.UID != ""
+	switch o.Kind {
+	case "Node":
+		return len(o.Status.Capacity) == 0 && (fromServer || len(o.Status.Allocatable) == 0)
+	case "Pod":
+		return len(o.Spec.Containers) == 0 || fromServer && o.Status.Phase == ""
 	}
 	return false
 }

@@ -101,8 +101,8 @@ type Pod struct {
 	Deleted bool
 	// AntiAffinity is the required terms, which also keep other pods away.
 	AntiAffinity []corev1.PodAffinityTerm
-	// Detail is set for the pods of the job's namespaces, and for every pod of a
-	// snapshot read with an empty Scope. It may be nil for others.
+	// Detail is set for the pods of the job's namespaces, except for running
+	// ones beyond the first few thousand. It is nil for all others.
 	Detail *PodDetail
 }
 

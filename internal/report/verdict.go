@@ -35,8 +35,13 @@ func Blame(v verdict.Verdict) (Tone, string) {
 // Diagnosis is the report of diagnose and watch. The inventory is nil if the cluster could not be read.
 func Diagnosis(v verdict.Verdict, inventory *capacity.Inventory) *Doc {
 	tone, blame := Blame(v)
-	// The cluster alone cannot tell that anything failed.
-	if v.Cause == cause.Other {
+	// The cluster alone cannot tell that the job failed, nor that it has no fault of its own as well.
+	switch {
+	case v.Cause == cause.Saturation:
+		blame = "This job was kept waiting: the shared GPUs were busy"
+	case v.Cause == cause.Other && v.Reason == cause.NeverPattern:
+		blame = "The cluster shows something that never-rerun-patterns names"
+	case v.Cause == cause.Other:
 		tone, blame = Neutral, "The cluster did not keep this job waiting for GPUs"
 	}
 	d := &Doc{}

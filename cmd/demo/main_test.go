@@ -1,0 +1,20 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheDemoTellsTheWholeStory(t *testing.T) {
+	var out strings.Builder
+	if err := play(t.Context(), &out, 200); err != nil {
+		t.Fatal(err)
+	}
+	rest := out.String()
+	for _, want := range []string{"stand-in", "Not your change", "Insufficient nvidia.com/gpu", "nuisance node", "2 of 2", "real failure", "status = 422", "asked to rerun 1, and received 3 checks"} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing or out of order in:\n%s", want, out.String())
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"time"
@@ -80,6 +81,9 @@ func viaJSON[T any, P interface {
 	metav1.Object
 }](convert func(*decoder, P) object) func(*decoder, []byte) (object, error) {
 	return func(d *decoder, raw []byte) (object, error) {
+		if bytes.Count(raw, []byte(",")) > maxObjectValues {
+			return nil, errTooManyValues
+		}
 		wire := P(new(T))
 		if err := json.Unmarshal(raw, wire); err != nil {
 			return nil, err

@@ -10,12 +10,14 @@ import (
 
 // Limits on one object, from a file or a server. Kubernetes stores none above 1.5 MiB.
 const (
-	maxObjectBytes = 16 << 20
-	maxNesting     = 100
+	maxObjectBytes  = 16 << 20
+	maxObjectValues = 100_000
+	maxNesting      = 100
 )
 
 var (
 	errObjectTooLarge = fmt.Errorf("one object in it is over the limit of %d MiB", maxObjectBytes>>20)
+	errTooManyValues  = fmt.Errorf("it has over the limit of %d values in one object", maxObjectValues)
 	errTooDeep        = fmt.Errorf("it nests deeper than the limit of %d levels", maxNesting)
 	errNotObjects     = errors.New("it does not hold Kubernetes objects")
 )

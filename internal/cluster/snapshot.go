@@ -7,12 +7,19 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 const saveCommand = "`kubectl get nodes,pods,events -A -o json`"
+
+// Limits on all the files together. Kubernetes' largest cluster takes about a third of the memory.
+const (
+	maxSnapshotObjects = 1_000_000
+	maxSnapshotMemory  = 320 << 20
+)
 
 // snapshot gathers the objects of all the files.
 type snapshot struct {
@@ -21,6 +28,24 @@ type snapshot struct {
 	places  map[objectID]place
 	// count includes the objects that are not kept.
 	count int
+	// heapBefore is the memory that was in use when reading began.
+	heapBefore uint64
+}
+
+func liveHeap() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func (s *snapshot) countObject() error {
+	if s.count++; s.count > maxSnapshotObjects {
+		return fmt.Errorf("it holds more than the limit of %d objects", maxSnapshotObjects)
+	}
+	if liveHeap() > s.heapBefore+maxSnapshotMemory {
+		return fmt.Errorf("its objects need more than the limit of %d MiB of memory; leave out finished pods and other namespaces' events", maxSnapshotMemory>>20)
+	}
+	return nil
 }
 
 // place is where an object is kept, and its resourceVersion.
@@ -31,7 +56,7 @@ type place struct {
 
 func loadSnapshots(ctx context.Context, source Source, scope Scope) (*State, error) {
 	namespaces := scope.namespacesOr(defaultNamespace)
-	s := &snapshot{decoder: decoder{namespaces: namespaces, spareDetails: maxRunningDetails}, places: map[objectID]place{}}
+	s := &snapshot{decoder: decoder{namespaces: namespaces, spareDetails: maxRunningDetails}, places: map[objectID]place{}, heapBefore: liveHeap()}
 	// Reading a pipe cannot be interrupted, so it is left behind when ctx ends.
 	_, err := abandonable(ctx, func() (struct{}, error) { return struct{}{}, s.readFiles(ctx, source) })
 	if err != nil {

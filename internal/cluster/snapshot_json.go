@@ -15,14 +15,11 @@ import (
 )
 
 const (
-	maxSnapshotObjects = 1_000_000
 	// maxUntypedBytes limits the items that wait for their list to say what they are.
-	maxUntypedBytes = 256 << 20
+	maxUntypedBytes = 192 << 20
 	// maxListNesting limits lists inside lists, each of which is read again.
 	maxListNesting = 4
 )
-
-var errTooManyObjects = fmt.Errorf("it holds more than the limit of %d objects", maxSnapshotObjects)
 
 // snapshotFile reads the documents of one file.
 type snapshotFile struct {
@@ -159,8 +156,8 @@ func typeOf(raw []byte) (meta metav1.TypeMeta, err error) {
 
 func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 	f.recognised = true
-	if f.count++; f.count > maxSnapshotObjects {
-		return errTooManyObjects
+	if err := f.countObject(); err != nil {
+		return err
 	}
 	switch meta.Kind {
 	case "Status":

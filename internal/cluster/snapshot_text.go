@@ -17,10 +17,14 @@ import (
 // maxSnapshotBytes limits a file, packed and unpacked.
 const maxSnapshotBytes int64 = 4 << 30
 
+// maxGzipGrowth is several times what a dump of identical pods reaches.
+const maxGzipGrowth = 500
+
 const sniffBytes = 4096
 
 var (
 	errSnapshotTooLarge = fmt.Errorf("it is over the limit of %d GiB, unpacked; leave out finished pods with `--field-selector`, or read the live cluster", maxSnapshotBytes>>30)
+	errGzipGrowth       = fmt.Errorf("it unpacks to over the limit of %d times its size; if it is a real dump, unpack it first", maxGzipGrowth)
 	errEmpty            = errors.New("it is empty; check that " + saveCommand + " succeeded")
 	errTruncated        = errors.New("it is truncated: it ends before its last object or list does; save it again")
 	byteOrderMark       = []byte("\ufeff")
@@ -31,11 +35,10 @@ func snapshotText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	packed := bufio.NewReader(r)
 	r = packed
 	if magic, _ := packed.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unpacked, err := gzip.NewReader(packed)
-		if err != nil {
+		var err error
+		if r, err = unpack(packed); err != nil {
 			return nil, err
 		}
-		r = unpacked
 	}
 	r = limited(r, maxSnapshotBytes, errSnapshotTooLarge)
 	encoded := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
@@ -49,6 +52,22 @@ func snapshotText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 		return nil, err
 	}
 	return bufio.NewReaderSize(asUTF8(encoded, head), 64<<10), nil
+}
+
+func unpack(packed io.Reader) (io.Reader, error) {
+	var in, out int64
+	unpacked, err := gzip.NewReader(readerFunc(func(p []byte) (int, error) {
+		n, err := packed.Read(p)
+		in += int64(n)
+		return n, err
+	}))
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := unpacked.Read(p)
+		if out += int64(n); out > maxGzipGrowth*in {
+			return 0, errGzipGrowth
+		}
+		return n, err
+	}), err
 }
 
 // asUTF8 decodes UTF-16, which without a byte order mark shows in the zero half of its first character.

@@ -17,6 +17,7 @@ import (
 const (
 	yamlPartBytes      = 1 << 20
 	maxYAMLObjectBytes = 4 << 20
+	maxYAMLPartValues  = 4 * maxObjectValues
 )
 
 var (
@@ -102,12 +103,15 @@ func (d *yamlDocument) track(line []byte) bool {
 }
 
 func (f *snapshotFile) readYAMLPart(document *yamlDocument) (isList bool, err error) {
+	if bytes.Count(document.part, []byte(","))+bytes.Count(document.part, []byte("\n")) > maxYAMLPartValues {
+		return false, errTooManyValues
+	}
 	converted, err := yamlToJSON(document.part)
 	if err != nil {
 		return false, locateYAMLError(err, document.linesBefore)
 	}
 	if converted == nil {
-		return false, nil
+		return false, f.countObject()
 	}
 	return f.readPart(newJSONStream(bytes.NewReader(converted)), &document.list)
 }

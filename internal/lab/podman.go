@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,21 +75,6 @@ func (p *Podman) Command(tb testing.TB, args ...string) *exec.Cmd {
 func (p *Podman) Run(tb testing.TB, args ...string) string {
 	tb.Helper()
 	return strings.TrimSpace(Capture(tb, p.Command(tb, args...)).MustSucceed(tb).Stdout)
-}
-
-// Serve starts podman's Docker-compatible API and returns the value for DOCKER_HOST.
-func (p *Podman) Serve(tb testing.TB) string {
-	tb.Helper()
-	socket := filepath.Join(p.dir, "api.sock")
-	service := StartProcess(tb, p.Env, "podman", "system", "service", "--time", "0", "unix://"+socket)
-	service.Await(tb, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
-	return "unix://" + socket
 }
 
 var sharedLibrary = regexp.MustCompile(`(?m)(/\S+) \(0x[0-9a-f]+\)$`)

@@ -6,21 +6,19 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/gpurerun/gpu-rerun/internal/lab"
 )
 
 func TestUntriedWorkflowOffersWhatTheManualLists(t *testing.T) {
-	var workflow struct {
+	workflow := decode[struct {
 		On struct {
 			Dispatch struct {
 				Inputs struct{ Try struct{ Options []string } }
 			} `yaml:"workflow_dispatch"`
 		}
 		Env map[string]string
-	}
-	lab.Check(t, yaml.Unmarshal([]byte(lab.ReadFile(t, lab.Path(t, ".github/workflows/untried.yml"))), &workflow))
+	}](t, ".github/workflows/untried.yml")
 	offered := append(workflow.On.Dispatch.Inputs.Try.Options, "pull-request") // a pull request starts that one
 
 	var listed []string

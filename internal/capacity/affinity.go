@@ -53,19 +53,26 @@ func (v *View) reaches(t term, namespace string) bool {
 
 func (v *View) matchesAll(terms []term, pod *cluster.Pod) bool {
 	for _, t := range terms {
-		if !t.selector.Matches(pod.Labels) || !v.reaches(t, pod.Namespace) {
+		if !t.selector.Matches(&pod.Labels) || !v.reaches(t, pod.Namespace) {
 			return false
 		}
 	}
 	return true
 }
 
-// inReach gives the holders that the term could match, without looking at their labels.
-func (v *View) inReach(t term) []holder {
-	if t.namespaceSelector == nil && len(t.namespaces) == 1 {
-		return v.holdersIn(t.namespaces[0])
+// matching gives the holders that match every one of the terms.
+func (v *View) matching(terms ...term) []holder {
+	candidates := v.holders
+	if t := terms[0]; t.namespaceSelector == nil && len(t.namespaces) == 1 {
+		candidates = v.holdersIn(t.namespaces[0])
 	}
-	return v.holders
+	var found []holder
+	for _, h := range candidates {
+		if v.matchesAll(terms, h.pod) {
+			found = append(found, h)
+		}
+	}
+	return found
 }
 
 func (v *View) readPodRules(d *demand) {
@@ -109,7 +116,7 @@ func (v *View) reachesOthers(t term) bool {
 	return t.namespaceSelector != nil || slices.ContainsFunc(t.namespaces, func(n string) bool { return !v.own.Covers(n) })
 }
 
-// repeller is an anti-affinity term, with all the running pods that state it.
+// repeller is an anti-affinity term, with the running pods whose domains it closes.
 type repeller struct {
 	term    term
 	holders []holder
@@ -170,42 +177,55 @@ func (d domains) contain(node *cluster.Node) bool {
 	return false
 }
 
-// attractions gives the domains of the pods that match every one of the affinity terms.
+// neighbours are the running pods that a demand's rules concern, in any world.
+type neighbours struct {
+	// attracting pods match every one of the affinity terms.
+	attracting []holder
+	// repelling has the demand's own anti-affinity, and that of running pods against it.
+	repelling []repeller
+}
+
+func (v *View) neighboursOf(d *demand) *neighbours {
+	if d.neighbours != nil {
+		return d.neighbours
+	}
+	d.neighbours = &neighbours{}
+	if len(d.affinity) > 0 {
+		d.neighbours.attracting = v.matching(d.affinity...)
+	}
+	for _, t := range d.antiAffinity {
+		d.neighbours.repelling = append(d.neighbours.repelling, repeller{t, v.matching(t)})
+	}
+	for _, r := range v.repellersOf(d.pod.Namespace) {
+		if r.term.selector.Matches(d.pod.Labels) {
+			d.neighbours.repelling = append(d.neighbours.repelling, r)
+		}
+	}
+	return d.neighbours
+}
+
+// attractions gives the domains that affinity opens to the pod.
 func (w *world) attractions(d *demand) domains {
 	found := domains{}
-	if len(d.affinity) == 0 {
-		return found
-	}
-	v := w.view
-	for _, h := range v.inReach(d.affinity[0]) {
-		if w.keeps(h) && v.matchesAll(d.affinity, h.pod) {
-			for _, t := range d.affinity {
-				found.add(&v.state.Nodes[h.node], t.key)
-			}
-		}
+	for _, t := range d.affinity {
+		w.addDomains(found, t.key, w.view.neighboursOf(d).attracting)
 	}
 	return found
 }
 
-// repulsions gives the domains that anti-affinity closes to the pod, its own and that of running pods.
+// repulsions gives the domains that anti-affinity closes to the pod.
 func (w *world) repulsions(d *demand) domains {
-	v, found := w.view, domains{}
-	for i, t := range d.antiAffinity {
-		for _, h := range v.inReach(t) {
-			if w.keeps(h) && v.matchesAll(d.antiAffinity[i:i+1], h.pod) {
-				found.add(&v.state.Nodes[h.node], t.key)
-			}
-		}
-	}
-	for _, r := range v.repellersOf(d.pod.Namespace) {
-		if !r.term.selector.Matches(d.pod.Labels) {
-			continue
-		}
-		for _, h := range r.holders {
-			if w.keeps(h) {
-				found.add(&v.state.Nodes[h.node], r.term.key)
-			}
-		}
+	found := domains{}
+	for _, r := range w.view.neighboursOf(d).repelling {
+		w.addDomains(found, r.term.key, r.holders)
 	}
 	return found
+}
+
+func (w *world) addDomains(to domains, key string, holders []holder) {
+	for _, h := range holders {
+		if w.keeps(h) {
+			to.add(&w.view.state.Nodes[h.node], key)
+		}
+	}
 }

@@ -35,6 +35,8 @@ type demand struct {
 	probeKeys []string
 
 	affinity, antiAffinity []term
+	// neighbours is nil until it is needed.
+	neighbours *neighbours
 
 	unmodelled []string
 	// impossible says why the pod fits nowhere, whatever the nodes are.

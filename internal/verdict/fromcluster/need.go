@@ -2,6 +2,7 @@ package fromcluster
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -30,8 +31,10 @@ func JudgeNeed(state *cluster.State, own capacity.Ownership, options capacity.Op
 		Message: fmt.Sprintf("The job needs %s, but %s.", size, o.Why),
 	}
 	never := o.When == capacity.FitsNever
+	// Only a DRA driver's name has no slash.
+	supplyUnread := !view.KnowsNodes() || !strings.Contains(o.Resource, "/") && state.Missing(cluster.KindResourceSlices, "")
 	switch {
-	case !view.KnowsNodes() || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
+	case supplyUnread || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
 		v.Cause, v.Reason, v.Need = cause.Unknown, cause.Unreadable, nil
 		v.Message = "The nodes, or what runs on them, could not be read, so it is not known whether GPUs are free."
 	case never && need.Autoscaling:

@@ -30,7 +30,7 @@ func (q *inquiry) judgeWorkloads() {
 			q.putAside(about, s, whyIgnored)
 		case w.Deleted && q.kin.present[about].After(w.Created):
 			q.putAside(about, s, "another workload took its place")
-		case holds(w, "Admitted") || holds(w, "Finished") && holds(w, "QuotaReserved"):
+		case holds(w, "Admitted") || holds(w, "Finished") && !isStated(w, "QuotaReserved", metav1.ConditionFalse):
 			q.putAside(about, s, "the workload was admitted afterwards")
 			if f, ok := q.mishap(about, s, true); ok {
 				q.findings = append(q.findings, f)
@@ -42,7 +42,11 @@ func (q *inquiry) judgeWorkloads() {
 }
 
 func holds(w *cluster.Workload, condition string) bool {
-	return slices.ContainsFunc(w.Conditions, func(c metav1.Condition) bool { return c.Type == condition && c.Status == metav1.ConditionTrue })
+	return isStated(w, condition, metav1.ConditionTrue)
+}
+
+func isStated(w *cluster.Workload, condition string, status metav1.ConditionStatus) bool {
+	return slices.ContainsFunc(w.Conditions, func(c metav1.Condition) bool { return c.Type == condition && c.Status == status })
 }
 
 // storyOfWorkload adds the workload's conditions to its events.

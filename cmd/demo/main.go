@@ -19,6 +19,8 @@ import (
 const (
 	starvedRun, brokenRun = 101, 102
 	defaultWidth          = 110
+	// The headline, the attempt, the cause, and the first quotation.
+	paragraphsToEvidence = 4
 )
 
 func main() {
@@ -37,7 +39,7 @@ type scene struct {
 	run                 int64
 	attempt             int
 	testOutput, cluster string
-	// whole shows the node table too.
+	// whole shows all of the summary, not just its opening.
 	whole bool
 }
 
@@ -80,7 +82,12 @@ func (s scene) play(ctx context.Context, hub *githubtest.Server, width int) (str
 	}
 	summary, err := rehearsal.Rerun(ctx, hub, s.run, fmt.Sprint("COLUMNS=", width))
 	if !s.whole {
-		summary, _, _ = strings.Cut(summary, "GPU inventory\n")
+		summary = firstParagraphs(summary, paragraphsToEvidence)
 	}
 	return strings.TrimSpace(strings.NewReplacer(verdict.ReportBegin, "", verdict.ReportEnd, "").Replace(summary)) + "\n", err
+}
+
+func firstParagraphs(text string, n int) string {
+	paragraphs := strings.Split(text, "\n\n")
+	return strings.Join(paragraphs[:min(n, len(paragraphs))], "\n\n")
 }

@@ -12,6 +12,8 @@ type Inventory struct {
 	DomainKeys []string `json:"domainKeys,omitempty"`
 	// Omitted counts the rows that a record had no room for.
 	Omitted int `json:"omitted,omitempty"`
+	// Levels keeps the sums by domain where rows are omitted. Read them through ByLevel.
+	Levels []Level `json:"levels,omitempty"`
 }
 
 // Row is one accelerator resource on one node. A nil count is unknown.

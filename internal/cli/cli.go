@@ -25,7 +25,7 @@ const (
 )
 
 // exitStatus is an error that only sets the exit code: all has been said already.
-type exitStatus int
+type exitStatus int //nolint:errname // a status, and no failure of its own
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 

@@ -33,6 +33,7 @@ func runDiagnose(ctx context.Context, in *invocation) error {
 // judgeCluster gives no inventory if the nodes could not be read.
 func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capacity.Inventory) {
 	v, inventory := fromcluster.Judge(state, in.ownership(state), in.tableOptions())
+	v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns)
 	v.Source, v.Notes = verdict.FromCluster, in.caveats(state, v.Notes)
 	if state.Missing(cluster.KindNodes, "") {
 		return v, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
@@ -18,7 +17,7 @@ import (
 func init() { runners[option.Explain] = runExplain }
 
 func runExplain(ctx context.Context, in *invocation) error {
-	var log io.Reader = in.Stdin
+	log := in.Stdin
 	if in.options.Log != "-" {
 		file, err := openLog(in.options.Log)
 		if err != nil {

@@ -5,6 +5,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Doc is a report, ready to be rendered either way.
@@ -166,11 +167,11 @@ func cell(row []Line, column int) Line {
 }
 
 func (l Line) plain() string {
-	var text string
+	var text strings.Builder
 	for _, span := range l {
-		text += span.text
+		text.WriteString(span.text)
 	}
-	return OneLine(text)
+	return OneLine(text.String())
 }
 
 func (t Table) without(drop func(column int) bool) Table {

@@ -15,6 +15,7 @@ const (
 	openRows   = 10
 	foldedRows = 250
 	screenRows = 30
+	domainRows = 16
 	barCells   = 8
 	unknown    = "unknown"
 )
@@ -40,13 +41,13 @@ func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
 		return
 	}
 	d.totals(inventory.Totals)
-	d.domains(inventory)
+	d.domains(inventory, domainRows)
 
 	rows := capacity.ByRelevance(inventory.Rows)
-	manyResources := len(inventory.Totals) != 1
+	manyResources, domainOf := len(inventory.Totals) != 1, domainNamer(inventory)
 	table := func(from, to int) Table {
 		to = min(to, len(rows))
-		t := nodeTable(rows[min(from, to):to], domainDepth(inventory), manyResources)
+		t := nodeTable(rows[min(from, to):to], domainOf, manyResources)
 		t.Omitted = inventory.Omitted + len(rows) - to
 		return t
 	}
@@ -62,6 +63,9 @@ func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
 		page.Details("The other "+Count(len(rows)-openRows+inventory.Omitted, folded.Noun), func(d *Doc) { d.Table(folded) })
 	}
 	d.add(variants{page, screen})
+	if rows[0].Nuisance {
+		d.Paragraph(Plain("A "), Strong("nuisance node"), Plain(" has room for the first pod, but not for all that the job needs."))
+	}
 }
 
 func (d *Doc) totals(totals []capacity.Total) {
@@ -80,7 +84,7 @@ func (d *Doc) totals(totals []capacity.Total) {
 	d.List(lines...)
 }
 
-func nodeTable(rows []capacity.Row, depth int, manyResources bool) Table {
+func nodeTable(rows []capacity.Row, domainOf func(capacity.Row) string, manyResources bool) Table {
 	table := Table{Noun: "node", Columns: []Column{
 		{Title: "Node"}, {Title: "Domain", Optional: true}, {Title: "Resource"}, {Title: "Model", Optional: true}, {Title: "Usage", Optional: true},
 		{Title: "Allocatable", Numeric: true}, {Title: "Used", Numeric: true}, {Title: "Free", Numeric: true}, {Title: "Notes"},
@@ -88,13 +92,13 @@ func nodeTable(rows []capacity.Row, depth int, manyResources bool) Table {
 	if manyResources {
 		table.Noun = "row"
 	}
-	for _, row := range groupedByDomain(rows, depth) {
+	for _, row := range groupedByDomain(rows, domainOf) {
 		var resource Line
 		if manyResources {
 			resource = Line{Code(row.Resource)}
 		}
 		table.Rows = append(table.Rows, []Line{
-			{Code(row.Name)}, Text(domainPath(row, depth)), resource, Text(model(row)), usageBar(row.Used, row.Allocatable),
+			{Code(row.Name)}, Text(domainOf(row)), resource, Text(model(row)), usageBar(row.Used, row.Allocatable),
 			number(&row.Allocatable), number(row.Used), number(row.Free), nodeNotes(row),
 		})
 	}
@@ -102,11 +106,11 @@ func nodeTable(rows []capacity.Row, depth int, manyResources bool) Table {
 }
 
 // groupedByDomain keeps each domain's rows together, in the order of each domain's first row.
-func groupedByDomain(rows []capacity.Row, depth int) []capacity.Row {
+func groupedByDomain(rows []capacity.Row, domainOf func(capacity.Row) string) []capacity.Row {
 	var paths []string
 	groups := map[string][]capacity.Row{}
 	for _, row := range rows {
-		path := domainPath(row, depth)
+		path := domainOf(row)
 		if groups[path] == nil {
 			paths = append(paths, path)
 		}
@@ -165,7 +169,7 @@ func nodeNotes(row capacity.Row) Line {
 	note(true, row.WhyNot)
 	note(!strings.Contains(row.WhyNot, row.State), row.State)
 	note(!row.Schedulable && row.State == "", "takes no pods")
-	note(row.Own > 0, fmt.Sprintf("%d held by this job", row.Own))
+	note(row.Own > 0 && (row.Own < row.Allocatable || row.WhyNot == ""), fmt.Sprintf("%d held by this job", row.Own))
 	note(row.Leftover > 0, fmt.Sprintf("%d held by leftovers of earlier runs", row.Leftover))
 	note(row.Terminating > 0, fmt.Sprintf("%d held by terminating pods", row.Terminating))
 	var holders []string
@@ -174,7 +178,7 @@ func nodeNotes(row capacity.Row) Line {
 	}
 	note(len(holders) > 0, "held by "+strings.Join(holders, ", "))
 	if row.Nuisance {
-		return Line{Strong("nuisance node"), Plain(": " + strings.Join(slices.Insert(notes, 0, "room for the first pod only"), "; "))}
+		return Line{Strong("nuisance node"), Plain(strings.Join(slices.Insert(notes, 0, ""), "; "))}
 	}
 	return Text(strings.Join(notes, "; "))
 }

@@ -22,24 +22,27 @@ func Rerun(o rerun.Outcome, given *GivenCluster) *Doc {
 	jobs := o.Rules.ByWeight(o.Failed())
 	d := &Doc{}
 	d.Headline(rerunHeadline(o))
-	d.Paragraph(append(Line{Plain(o.Decision.Message + " ")}, position(o)...)...)
-	if gates := o.Decision.LikelyGates; len(gates) > 0 {
-		d.Paragraph(Plain("What stands in the way looks like a gate, which fails only because other jobs did. If so, leave it out in the rerun workflow:"))
-		d.Listing("yaml", "ignore-jobs: |\n  "+strings.Join(gates, "\n  "))
-	}
+	d.Paragraph(position(o)...)
 	var shown policy.Job
 	if len(jobs) > 0 {
 		shown = blamed(o)
 		d.Paragraph(append(Line{Strong(shown.Name), Plain(": ")}, Explanation(shown.Verdict)...)...)
 		d.Evidence(shown.Verdict)
-		d.failedJobs(o, jobs)
 	}
-	d.attempts(o)
 	if inventory := RecordedInventory(o); inventory != nil {
-		d.Nodes(*inventory)
-		d.Paragraph(Plain("This is the cluster as the job recorded it."))
+		d.Heading("GPU inventory when the job failed")
+		d.inventory(*inventory, screenRows)
 	}
 	d.givenCluster(given)
+
+	d.Heading("Decision")
+	d.Paragraph(Code(string(o.Decision.Action)), Plainf(" (%s). %s", o.Decision.Reason, o.Decision.Message))
+	if gates := o.Decision.LikelyGates; len(gates) > 0 {
+		d.Paragraph(Plain("What stands in the way looks like a gate, which fails only because other jobs did. If so, leave it out in the rerun workflow:"))
+		d.Listing("yaml", "ignore-jobs: |\n  "+strings.Join(gates, "\n  "))
+	}
+	d.failedJobs(o, jobs)
+	d.attempts(o)
 	d.SetAside(shown.Verdict)
 	d.otherEvidence(slices.DeleteFunc(jobs, func(job policy.Job) bool { return job.ID == shown.ID }))
 	d.Notes(rerunNotes(o, shown))
@@ -180,14 +183,14 @@ func position(o rerun.Outcome) Line {
 	if subject, _ := o.Subject(); len(subject.SHA) > shortSHA {
 		line = append(line, Plain(", at commit "), Code(subject.SHA[:shortSHA]))
 	}
-	return append(line, Plain(". Decision: "), Code(string(o.Decision.Action)), Plain(" ("), Code(string(o.Decision.Reason)), Plain(")."))
+	return append(line, Plain("."))
 }
 
 func (d *Doc) failedJobs(o rerun.Outcome, jobs []policy.Job) {
 	roles := map[policy.Role]string{
 		policy.Qualifying: "qualifies", policy.Blocking: "does not qualify", policy.Bystander: "bystander", policy.Ignored: "ignored",
 	}
-	table := Table{Noun: "job", Columns: []Column{{Title: "Job"}, {Title: "Cause"}, {Title: "For a rerun"}, {Title: "What happened", Optional: true}}}
+	table := Table{Noun: "job", Columns: []Column{{Title: "Failed job"}, {Title: "Cause"}, {Title: "For a rerun"}, {Title: "What happened", Optional: true}}}
 	for _, job := range jobs {
 		role := roles[o.Rules.Role(job)]
 		if job.Carried {
@@ -202,7 +205,6 @@ func (d *Doc) failedJobs(o rerun.Outcome, jobs []policy.Job) {
 			{Link(job.Name, job.URL)}, {Code(string(job.Verdict.Cause)), Plainf(" (%s)", job.Verdict.Reason)}, Text(role), Text(message),
 		})
 	}
-	d.Heading("Failed jobs")
 	d.Table(table)
 }
 
@@ -224,9 +226,13 @@ func (d *Doc) attempts(o rerun.Outcome) {
 		table.Rows = append(table.Rows, []Line{{Link(strconv.Itoa(attempt.Number), url)}, attemptCauses(o.Rules, attempt), Text(duration), Text(tries)})
 	}
 	spent := policy.Sum(o.Attempts)
-	d.Heading("Attempts so far")
+	title := fmt.Sprintf("Attempts so far: %d of %d tries, and %s of %s", spent.Tries, o.Rules.MaxAttempts, policy.Span(spent.Time), policy.Span(o.Rules.MaxTotalTime))
+	if len(o.Attempts) == 1 {
+		d.Details(title, func(d *Doc) { d.Table(table) })
+		return
+	}
+	d.Heading(title)
 	d.Table(table)
-	d.Paragraph(Plainf("Used: %d of %d tries, and %s of %s.", spent.Tries, o.Rules.MaxAttempts, policy.Span(spent.Time), policy.Span(o.Rules.MaxTotalTime)))
 }
 
 func attemptCauses(rules policy.Rules, attempt policy.Attempt) Line {
@@ -295,59 +301,4 @@ func rerunNotes(o rerun.Outcome, shown policy.Job) []string {
 		}
 	}
 	return distinct
-}
-
-// SweepSummary is a sweep in one sentence.
-func SweepSummary(swept rerun.Swept, dryRun bool) string {
-	counts := map[policy.Action]int{}
-	for _, o := range swept.Outcomes {
-		counts[o.Decision.Action]++
-	}
-	var unread string
-	if swept.Unread > 0 {
-		unread = fmt.Sprintf(" %s could not be looked at.", Count(swept.Unread, "run"))
-	}
-	switch {
-	case len(swept.Outcomes) == 0 && swept.Err != nil:
-		return "The sweep could not read the runs."
-	case len(swept.Outcomes) == 0:
-		return "The sweep found no failed run to decide on." + unread
-	}
-	rerunWord := "rerun"
-	if dryRun {
-		rerunWord = "to rerun (this is a dry run)"
-	}
-	return fmt.Sprintf("The sweep looked at %s: %d %s, %d not rerun, %d skipped.%s",
-		Count(len(swept.Outcomes), "run"), counts[policy.Rerun], rerunWord, counts[policy.Fail], counts[policy.Skip], unread)
-}
-
-// Sweep is the report of a sweep. given may be nil.
-func Sweep(swept rerun.Swept, dryRun bool, given *GivenCluster) *Doc {
-	table := Table{Noun: "run", Columns: []Column{
-		{Title: "Run"}, {Title: "Branch", Optional: true}, {Title: "Attempt", Numeric: true}, {Title: "Cause"}, {Title: "Decision"}, {Title: "Why", Optional: true},
-	}}
-	var decided []rerun.Outcome
-	for _, action := range []policy.Action{policy.Rerun, policy.Fail, policy.Skip} {
-		for _, o := range swept.Outcomes {
-			if o.Decision.Action != action {
-				continue
-			}
-			table.Rows = append(table.Rows, []Line{
-				{Link(strconv.FormatInt(o.Run.ID, 10), o.Run.URL)}, Text(o.Run.Branch), Text(strconv.Itoa(o.Run.Attempt)), {Code(string(CauseOf(o)))},
-				{Code(string(action)), Plainf(" (%s)", o.Decision.Reason)}, Text(o.Decision.Message),
-			})
-			if action != policy.Skip {
-				decided = append(decided, o)
-			}
-		}
-	}
-	d := &Doc{}
-	d.Headline(Neutral, SweepSummary(swept, dryRun))
-	d.Table(table)
-	d.givenCluster(given)
-	d.Notes(swept.Warnings)
-	for _, o := range decided {
-		d.Details(fmt.Sprintf("Run %d", o.Run.ID), func(d *Doc) { d.Append(Rerun(o, nil)) })
-	}
-	return d
 }

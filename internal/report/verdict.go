@@ -10,7 +10,7 @@ import (
 )
 
 // openQuotations is how much evidence shows before the rest is folded away.
-const openQuotations = 2
+const openQuotations = 1
 
 // Blame tells a contributor whether a failure is theirs, as a clause with no full stop.
 func Blame(v verdict.Verdict) (Tone, string) {
@@ -85,7 +85,7 @@ func (d *Doc) findings(v verdict.Verdict, inventory *capacity.Inventory) {
 // Explanation is the verdict's sentence, then its cause and reason.
 func Explanation(v verdict.Verdict) Line {
 	message, _, _ := strings.Cut(v.Message, "\n")
-	return Line{Plain(sentence(message) + " Cause: "), Code(string(v.Cause)), Plain(" ("), Code(string(v.Reason)), Plain(").")}
+	return Line{Plain(sentence(message) + " Cause: "), Code(string(v.Cause)), Plainf(" (%s).", v.Reason)}
 }
 
 func sentence(text string) string {
@@ -103,7 +103,7 @@ func (d *Doc) Evidence(v verdict.Verdict) {
 	}
 	open := min(len(v.Evidence), openQuotations)
 	d.quotations(v.Evidence[:open])
-	d.Details("More evidence", func(d *Doc) { d.quotations(v.Evidence[open:]) })
+	d.Details(fmt.Sprintf("More evidence (%d)", len(v.Evidence)-open), func(d *Doc) { d.quotations(v.Evidence[open:]) })
 }
 
 // SetAside lists what looked like evidence and was not, each with why.

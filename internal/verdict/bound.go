@@ -17,6 +17,8 @@ const (
 	maxNotes       = 4
 	maxRecordRows  = 40
 	maxListEntries = 8
+	maxLevels      = 2
+	maxDomains     = 16
 	maxCount       = 1 << 40
 	maxNeedPods    = 100_000
 )
@@ -83,7 +85,8 @@ func boundInventory(inventory *capacity.Inventory) *capacity.Inventory {
 		Rows:       rows,
 		Totals:     firstOf(inventory.Totals, maxListEntries, boundTotal),
 		DomainKeys: firstOf(inventory.DomainKeys, maxListEntries, clipName),
-		Omitted:    min(max(inventory.Omitted, 0), 1<<30) + len(inventory.Rows) - len(rows),
+		Omitted:    boundOmitted(inventory.Omitted) + len(inventory.Rows) - len(rows),
+		Levels:     firstOf(inventory.ByLevel(), maxLevels, boundLevel),
 	}
 }
 
@@ -99,6 +102,15 @@ func boundRow(row capacity.Row) capacity.Row {
 	})
 	return row
 }
+
+func boundLevel(level capacity.Level) capacity.Level {
+	domains := firstOf(level.Domains, maxDomains, func(d capacity.DomainTotal) capacity.DomainTotal {
+		return capacity.DomainTotal{Path: clipName(d.Path), Total: boundTotal(d.Total)}
+	})
+	return capacity.Level{Key: clipName(level.Key), Domains: domains, Omitted: boundOmitted(level.Omitted) + len(level.Domains) - len(domains)}
+}
+
+func boundOmitted(n int) int { return min(max(n, 0), 1<<30) }
 
 func boundTotal(total capacity.Total) capacity.Total {
 	total.Resource, total.Nodes = clipName(total.Resource), max(total.Nodes, 0)

@@ -85,6 +85,8 @@ func (b *recordBody) shrink() bool {
 		verdict.SetAside, verdict.Notes = nil, nil
 	case verdict != nil && len(verdict.Evidence) > 1:
 		verdict.Evidence = slices.Clip(verdict.Evidence[:len(verdict.Evidence)-1])
+	case inventory != nil && len(inventory.Levels) > 0:
+		inventory.Levels = inventory.Levels[:len(inventory.Levels)-1]
 	case inventory != nil:
 		b.Inventory = nil
 	default:

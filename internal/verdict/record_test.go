@@ -45,6 +45,9 @@ func sampleRecord() verdict.Record {
 			},
 			Totals:     []capacity.Total{{Resource: "nvidia.com/gpu", Nodes: 3, Allocatable: 24, Used: new(int64(18)), Free: new(int64(6))}},
 			DomainKeys: []string{"topology.kubernetes.io/zone"}, Omitted: 1,
+			Levels: []capacity.Level{{Key: "topology.kubernetes.io/zone", Omitted: 4, Domains: []capacity.DomainTotal{
+				{Path: "zone-1", Total: capacity.Total{Resource: "nvidia.com/gpu", Nodes: 2, Allocatable: 16, Used: new(int64(10)), Free: new(int64(6))}},
+			}}},
 		},
 	}
 }
@@ -78,6 +81,22 @@ func TestARecordStaysOneSmallHarmlessLine(t *testing.T) {
 		if err != nil || got.Verdict.Cause != cause.Saturation || got.Inventory.Rows[0].Name != "gpu-a" || len(got.Inventory.Rows)+got.Inventory.Omitted != 5003 {
 			t.Errorf("%s: error %v, inventory %+v", name, err, got.Inventory)
 		}
+	}
+}
+
+func TestARecordSumsDomainsOverAllNodes(t *testing.T) {
+	record := sampleRecord()
+	record.Inventory = &capacity.Inventory{DomainKeys: []string{"block", "rack"}}
+	for i := range 600 {
+		record.Inventory.Rows = append(record.Inventory.Rows, capacity.Row{
+			Name: fmt.Sprint("node-", i), Resource: "nvidia.com/gpu", Domain: []string{fmt.Sprint("b", i%2), fmt.Sprint("r", i%3)},
+			Allocatable: 8, Used: new(int64(7)), Free: new(int64(1)),
+		})
+	}
+	got, _ := verdict.ParseRecord(record.Line())
+	levels := got.Inventory.ByLevel()
+	if len(levels) != 2 || len(levels[0].Domains) != 6 || levels[0].Domains[0].Path != "b0/r0" || *levels[0].Domains[0].Free != 100 || *levels[1].Domains[0].Free != 300 {
+		t.Errorf("got %+v, want 6 racks with 100 free each, then 2 blocks with 300", levels)
 	}
 }
 

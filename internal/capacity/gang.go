@@ -165,6 +165,8 @@ func (v *View) fitAbout(g *gang, now *world, when NodeFit) *Fit {
 // gangStandings gives each node's best standing among the gang's pools.
 func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 	best := make([]standing, len(v.state.Nodes))
+	// In a rack that is short of room, it is not the idle node that is the nuisance.
+	oneNode := g.level == corev1.LabelHostname
 	for i, p := range g.pools {
 		t := v.trialOf(p.demand, now)
 		holdsNow, holdsAlone := g.domainsHolding(p, now), g.domainsHolding(p, v.alone)
@@ -174,9 +176,9 @@ func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 			switch short := (block{domainShort, g.level}); {
 			case s.fit == FitsNever || g.level == "":
 			case !holdsAlone[domain]:
-				s = standing{FitsNever, short, s.fit == FitsNow && g.count > 1}
+				s = standing{FitsNever, short, s.fit == FitsNow && oneNode}
 			case s.fit == FitsNow && !holdsNow[domain]:
-				s = standing{FitsLater, short, true}
+				s = standing{FitsLater, short, oneNode}
 			}
 			if i == 0 || s.betterThan(best[node]) {
 				best[node] = s

@@ -119,6 +119,15 @@ func TestPlaceSpreadsOverEquallyGoodNodes(t *testing.T) {
 	}
 }
 
+func TestPlaceFlagsNuisanceNodes(t *testing.T) {
+	view := capacity.NewView(racks(8, 7, 6), capacity.Ownership{}, capacity.Options{})
+	for _, row := range view.Inventory(view.Place(capacity.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname}).Fit).Rows {
+		if row.Nuisance != (*row.Free == 1) {
+			t.Errorf("with %d free, nuisance is %t", *row.Free, row.Nuisance)
+		}
+	}
+}
+
 func TestPlaceTakesNoOtherVendorsCard(t *testing.T) {
 	state := racks(8)
 	state.Nodes = append(state.Nodes, cluster.Node{Name: "amd", Allocatable: cluster.Resources{"amd.com/gpu": 16}})

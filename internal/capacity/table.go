@@ -59,11 +59,11 @@ const (
 type NodeFit string
 
 const (
-	// FitsNow: the node could take a pod as it is.
+	// FitsNow means that the node could take a pod as it is.
 	FitsNow NodeFit = "now"
-	// FitsLater: it could once other tenants leave.
+	// FitsLater means that it could once other tenants leave.
 	FitsLater NodeFit = "later"
-	// FitsNever: it could not even then.
+	// FitsNever means that it could not even then.
 	FitsNever NodeFit = "never"
 )
 

@@ -87,7 +87,8 @@ linters:
             - {pkg: k8s.io/client-go/discovery, desc: "it imports every API group: use rest"}
             - {pkg: k8s.io/client-go/dynamic, desc: "it adds to the build in users' jobs: use rest"}
         test-parts:
-          files: [$all, "!$test", "!**/cmd/{demo,screenshot}/**", "!**/internal/{bench,e2e,githubtest,lab}/**"]
+          files: [$all, "!$test", "!**/cmd/{demo,screenshot}/**", "!**/internal/{bench,e2e,githubtest,lab,rehearsal}/**"]
           deny:
             - {pkg: github.com/gpurerun/gpu-rerun/internal/githubtest, desc: stand-ins are not shipped}
             - {pkg: github.com/gpurerun/gpu-rerun/internal/lab, desc: the test harness is not shipped}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/rehearsal, desc: the demo is not shipped}

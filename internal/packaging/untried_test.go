@@ -19,7 +19,7 @@ func TestUntriedWorkflowOffersWhatTheManualLists(t *testing.T) {
 		}
 		Env map[string]string
 	}](t, ".github/workflows/untried.yml")
-	offered := append(workflow.On.Dispatch.Inputs.Try.Options, "pull-request") // a pull request starts that one
+	offered := append([]string{"pull-request"}, workflow.On.Dispatch.Inputs.Try.Options...) // a pull request starts that one
 
 	var listed []string
 	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|")

@@ -56,6 +56,22 @@ func trimEnd(text []byte) []byte {
 	return text
 }
 
+// isProgress tells a bar, which would only come between lines that belong together, from a message drawn after one.
+func isProgress(text []byte) bool {
+	const mostLetters, longestLabel = 16, 120
+	percent := bytes.LastIndexByte(text, '%')
+	if percent < 1 || !isDigit(text[percent-1]) || hasSuffix(text, "%]") {
+		return false
+	}
+	letters := 0
+	for _, c := range text[percent:] {
+		if (c|0x20)-'a' < 26 {
+			letters++
+		}
+	}
+	return letters < mostLetters && percent < longestLabel
+}
+
 // cutTime splits off a leading RFC 3339 time or time of day, bare or in brackets.
 func cutTime(text []byte) (stamp, rest []byte) {
 	const runnerStamp = len("2026-01-16T14:37:44.0150569Z")

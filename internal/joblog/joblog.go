@@ -62,16 +62,19 @@ type reader struct {
 	header  header
 	events  testEvents
 	folder  folder
+	// redrawn is set on a line with carriage returns in it.
+	redrawn bool
 }
 
 func (r *reader) piece(p piece) {
-	text := p.text
-	for {
+	text := bytes.TrimSuffix(p.text, []byte("\r"))
+	for r.redrawn = false; ; {
 		// Each redrawing of a line is read: the one that mattered may have been drawn over.
 		end := bytes.IndexByte(text, '\r')
 		if end < 0 {
 			break
 		}
+		r.redrawn = true
 		r.segment(text[:end], p.number, p.continued, false)
 		text, p.continued = text[end+1:], false
 	}
@@ -101,7 +104,7 @@ func (r *reader) segment(text []byte, number int, continued, more bool) {
 			line.Time = stamp
 		}
 	}
-	if line.Text = trimEnd(text); len(line.Text) == 0 {
+	if line.Text = trimEnd(text); len(line.Text) == 0 || r.redrawn && isProgress(line.Text) {
 		return
 	}
 	if r.header.state != outsideHeader && r.inHeader(line, scriptColour) {

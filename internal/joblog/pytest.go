@@ -71,7 +71,7 @@ func (t *Tests) pytestHeading(title []byte) bool {
 	var part pytestPart
 	switch name := string(title); {
 	case name == "test session starts":
-		part, t.open = pytestProgress, nil
+		part, t.open, t.newest = pytestProgress, nil, nil
 		t.Started++
 	case name == "FAILURES" || name == "ERRORS":
 		part = pytestFailures

@@ -59,6 +59,8 @@ type Tests struct {
 	// Started counts the tests and test sessions that have begun.
 	Started int
 
+	// newest is kept out of open until another test starts: most tests end first.
+	newest  *Test
 	open    map[string]*Test
 	current *Test
 	// trailing is set while go test's indented lines belong to a test that has already ended.
@@ -119,15 +121,25 @@ func (t *Tests) enter(test *Test) {
 
 func (t *Tests) named(name []byte) *Test {
 	name = name[:min(len(name), maxNameBytes)]
+	if t.newest != nil && t.newest.Name == string(name) {
+		return t.newest
+	}
 	if test := t.open[string(name)]; test != nil {
 		return test
+	}
+	t.fileNewest()
+	t.newest = &Test{Name: string(name), Seconds: -1}
+	return t.newest
+}
+
+func (t *Tests) fileNewest() {
+	if t.newest == nil {
+		return
 	}
 	if t.open == nil || len(t.open) >= maxOpenTests {
 		t.open = map[string]*Test{}
 	}
-	test := &Test{Name: string(name), Seconds: -1}
-	t.open[test.Name] = test
-	return test
+	t.open[t.newest.Name] = t.newest
 }
 
 func (t *Tests) followJSON(name []byte) {
@@ -158,6 +170,13 @@ func (t *Tests) goFrame(body []byte) bool {
 		t.concludeGo(name, Passed)
 	case "--- FAIL:":
 		t.concludeGo(name, Failed)
+	case "=== FAIL:", "=== SKIP:": // gotestsum, which names the package first
+		_, name, _ = bytes.Cut(name, []byte(" "))
+		if body[4] == 'F' {
+			t.concludeGo(name, Failed)
+		} else {
+			t.concludeGo(name, Passed)
+		}
 	default:
 		return false
 	}
@@ -175,10 +194,17 @@ func (t *Tests) markParent(name []byte) {
 }
 
 func (t *Tests) concludeGo(rest []byte, outcome Outcome) {
-	name, duration, _ := bytes.Cut(rest, []byte(" ("))
+	name, duration := rest, []byte(nil)
+	if space := bytes.IndexByte(rest, ' '); space >= 0 {
+		name, duration = rest[:space], rest[min(space+len(" ("), len(rest)):]
+	}
 	t.markParent(name)
 	test := t.named(name)
-	delete(t.open, test.Name)
+	if test == t.newest {
+		t.newest = nil
+	} else {
+		delete(t.open, test.Name)
+	}
 	t.ginkgo = ginkgoState{}
 	t.enter(test)
 	test.Outcome, t.trailing = outcome, true

@@ -702,17 +702,55 @@
   matches: 'panic: test timed out after 10m0s'
   misses: 'dial failed: timeout'
 
-- id: plain-words
-  system: any test
-  cause: saturation
-  reason: full
-  explanation: The test says in its own words that no GPU was free.
-  literals: [free gpu, idle gpu, spare gpu, unallocated gpu, free nvidia.com, free tpu, free accelerator, gpus free, gpu free, gpu is free, gpus are, gpus busy, gpus in use, no gpus available, no gpu available,
-    no gpu is available, no available gpu, gpus available, enough gpu, enough available gpu, insufficient gpu, gpu capacity, gpus to become, gpu to become, out of gpus, gpus left, gpu pool, gpus exhausted, gpu nodes are]
-  pattern: '(?i)\b(?:(?:no|not enough|zero|insufficient|too few) (?:free|idle|spare|unallocated|available) (?:nvidia\.com/)?(?:gpu|tpu|accelerator)s?\b|[^\d/.]0 free gpus|no gpus? (?:are |is )?(?:currently )?(?:free|left)|no gpus? (?:are |is )?(?:currently )?available (?:on|in|after|right|at)\b|all (?:\d+ |the )?(?:gpus|gpu nodes) (?:are |on \S+ are )?(?:currently |already )?(?:busy|in use|allocated|taken|occupied|reserved|full)|(?:not enough|insufficient) gpus? (?:free|available|capacity|in the|on)\b|(?:no|out of) gpu capacity|out of gpus|gpus exhausted|gpu (?:pool|capacity) (?:is )?(?:exhausted|full|saturated)|(?:timed out|gave up|timeout).{0,30} waiting for .{0,20}(?:(?:free|idle) gpu|gpus? to become (?:free|available))|(?:no (?:\w+ )?nodes? (?:has|have|with|found with)|(?:could not|couldn.t|cannot|unable to|failed to) (?:find|get|acquire|reserve)) .{0,40}(?:(?:free|idle) gpus?|gpus? (?:free|available))|only \d+ (?:of \d+ )?(?:(?:free|idle) gpus?|gpus? (?:are |is )?free)|(?:need|require|want)\w* \d+ free gpus?.{0,30}\b(?:found|have|has|only|got)\b|(?:error|fatal|fail\w*)\b.*\b0 (?:of \d+ |/ ?\d+ )?gpus (?:are )?(?:free|available))'
-  unless: '(?i)\bskip|fall(?:ing|s)? ?back|(?:using|on) (?:the )?cpu|gpu memory|\bif (?:there|no|all)\b|\bwhen (?:there|no|all)\b|\bshould\b'
-  resource: accelerator
-  ends: progress
-  weak: true
+# A test's own words. Each literal is long, since a word or two of these stand in any log about GPUs.
+- id: words-none-free
+  <<: &own-words
+    system: any test
+    cause: saturation
+    reason: full
+    unless: '(?i)\b(?:skip|fall(?:ing|s)? ?back|(?:using|on) (?:the )?cpu|gpu memory|(?:if|when) (?:there|no|all)\b|should\b|driver|not installed)'
+    resource: accelerator
+    ends: progress
+    weak: true
+  explanation: The test says that no GPU was free.
+  literals: [no free gpu, no free nvidia, no free amd, no free tpu, no free acc, no free a100, no free h100, no free h200, no free b200, no free mig, 'no idle ', no spare, no unallocated, no unused,
+    no available gpu, no available nvidia, enough free, enough idle, enough available, insufficient free gpu, insufficient available gpu, too few free, ' 0 free', zero free]
+  pattern: '(?i)(?:\bno|\bzero| 0|n.t (?:have |find )?enough|insufficient|too few) (?:free|idle|spare|unallocated|unused|available) (?:\S+ )?\S*(?:gpu|tpu|accelerator|[ahb][12]00|mig slice)'
   matches: 'ERROR: no free GPUs on node gpu-a5, 1 needed'
+  misses: 'no free port for the server'
+- id: words-none-left
+  <<: *own-words
+  explanation: The test says that no GPU was left, or became free.
+  literals: ['no gpus ', no gpu is, no gpu was, no gpu free, no gpu left, no gpu available, no gpu became, no gpu slot, no gpu capacity, no gpu node]
+  pattern: '(?i)\bno gpus? (?:nodes? |slots? )?(?:(?:are|is|were|was|has|have) )?(?:currently )?(?:free|left|idle|capacity|became|available\W+(?:on|in|after|right|at|all|within|retry|wait|giving|\d)|available.*(?:busy|in use))|no gpus? \w* ?currently available'
+  matches: 'no GPU became free within 20 minutes'
   misses: 'RuntimeError: No CUDA GPUs are available'
+- id: words-all-busy
+  <<: *own-words
+  explanation: The test says that every GPU was in use.
+  literals: [gpus are, gpus were, gpus busy, gpus in use, 'gpus on ', gpus in the, gpus already, gpus currently, gpu nodes are, gpu slots are, every gpu]
+  pattern: '(?i)\b(?:(?:all|both|every) (?:\S+ ){0,2}gpus? (?:\S+ ){0,4}|gpus? (?:\S+ ){0,4}are all )(?:busy|in use|taken|occupied|held by|full\b|(?:allocated|reserved|claimed|used) (?:to|by) (?:an)?other)|\ball (?:\S+ ){0,2}gpus (?:\S+ ){0,4}already (?:allocated|reserved)'
+  matches: 'all 8 GPUs on gpu-3 are in use'
+  misses: 'all 8 GPUs are healthy'
+- id: words-too-few
+  <<: *own-words
+  explanation: The test says that the GPUs had run out.
+  literals: [not enough gpu, insufficient gpus, insufficient gpu capacity, out of gpu, gpus exhausted, gpu pool, gpu capacity, gpu cluster is]
+  pattern: '(?i)(?:not enough|insufficient) gpus?:? (?:are )?(?:free|available|capacity|in the|on|to sched)\b|out of gpu(?:s| capacity)|gpus exhausted|gpu (?:pool|capacity|cluster) (?:is )?(?:exhausted|full|saturated|busy)'
+  matches: 'cannot start: the GPU pool is exhausted'
+  misses: 'the GPU pool has 4 nodes'
+- id: words-search-failed
+  <<: *own-words
+  explanation: The test says that it looked or waited for free GPUs in vain.
+  literals: [' free gpus', ' a free gpu', 1 free gpu, idle gpu, gpus free, available gpus, gpus to become, gpu to become, gpus to free, gpu to free, gpus to be free]
+  pattern: '(?i)(?:timed out|gave up|timeout|no (?:\w+ )?(?:node|rack|host)s? (?:\w+ )?(?:has|had|have|with)|(?:n.t|unable to|failed to) (?:find|get|acquire|reserve)) .{0,50}(?:(?:free|idle|available) gpu|gpus? (?:free|to (?:be(?:come)? )?(?:free|available)))'
+  matches: 'could not find a node with 2 free GPUs'
+  misses: 'found a node with 2 free GPUs'
+- id: words-counted
+  <<: *own-words
+  explanation: The test counts fewer free GPUs than it needs.
+  literals: ['only 0 ', 'only 1 ', 'only 2 ', 'only 3 ', 'only 4 ', 'only 5 ', 'only 6 ', 'only 7 ', ' free gpus', 'free gpu,', 'free gpu(', 'free gpu but', gpus free, gpu free, 'gpus, 0 ', gpus available, gpus are free]
+  pattern: '(?i)only \d+ (?:of \d+ )?(?:free gpu|gpus? (?:are |is )?free)|gpus?\b.{0,40}\b(?:only \d+|0) (?:of \d+ )?(?:are |is )?free|(?:need|require)\w* \d+ free gpus?.{0,30}\b(?:found|ha[sv]e?|only|got)\b|(?:\b0(?: of |/)\d+|[^\d/.]0) gpus (?:are )?(?:free|available.*need)|(\d+) (?:free gpu|gpus? free)\S* (?:but )?(?:we )?(?:need|requir)\w* (\d+)'
+  reader: enough-is-no-shortage
+  matches: 'need 4 GPUs on one node, but only 1 is free'
+  misses: 'only 2 of 8 tests use a GPU'

@@ -13,6 +13,8 @@ const (
 	stride    = 3
 	// MinLiteral is the length of the shortest literal that a Scanner can find.
 	MinLiteral = gramBytes + stride - 1
+	// MaxLiterals is how many a Scanner takes.
+	MaxLiterals = 1<<16/stride - 1
 
 	gramMask   = 1<<(8*gramBytes) - 1
 	foldBits   = 0x2020202020202020
@@ -26,19 +28,27 @@ const everyday = " error: errors failed failure warning: the node nodes pod pods
 
 // Scanner finds many literals in one pass, ignoring ASCII case.
 type Scanner struct {
-	filter   [1 << filterBits / 64]uint64
-	byGram   map[uint64][]gramOwner
+	// first holds, by a gram's hash, the index of the first of a chain of owners, or 0.
+	first    [1 << filterBits]uint16
+	owners   []gramOwner
 	literals []string
 }
 
-type gramOwner struct{ literal, offset int }
+type gramOwner struct {
+	gram            uint64
+	literal, offset int
+	next            uint16
+}
 
 // Hit is one occurrence of the literal with that index.
 type Hit struct{ Literal, Offset int }
 
 // NewScanner prepares for lower-case literals of at least MinLiteral bytes.
 func NewScanner(literals []string) (*Scanner, error) {
-	s := &Scanner{byGram: map[uint64][]gramOwner{}, literals: literals}
+	s := &Scanner{owners: []gramOwner{{}}, literals: literals}
+	if len(literals) > MaxLiterals {
+		return nil, fmt.Errorf("%d literals are more than the limit of %d", len(literals), MaxLiterals)
+	}
 	for i, literal := range literals {
 		if len(literal) < MinLiteral || !hasFoldedPrefix([]byte(literal), literal) {
 			return nil, fmt.Errorf("literal %q must be in lower case and at least %d bytes long", literal, MinLiteral)
@@ -47,8 +57,8 @@ func NewScanner(literals []string) (*Scanner, error) {
 		for offset := start; offset < start+stride; offset++ {
 			gram := gramAt([]byte(literal), offset)
 			slot := slotOf(gram)
-			s.filter[slot/64] |= 1 << (slot % 64)
-			s.byGram[gram] = append(s.byGram[gram], gramOwner{i, offset})
+			s.owners = append(s.owners, gramOwner{gram, i, offset, s.first[slot]})
+			s.first[slot] = uint16(len(s.owners) - 1)
 		}
 	}
 	return s, nil
@@ -80,30 +90,42 @@ func gramAt(text []byte, offset int) uint64 {
 	return (binary.LittleEndian.Uint64(word[:]) | foldBits) & gramMask
 }
 
-func slotOf(gram uint64) uint64 { return gram * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
+// slotOf hashes a word's first gramBytes: the factor's low zeros shift the rest out.
+func slotOf(word uint64) uint64 {
+	return word * (0x9E3779B97F << (64 - 8*gramBytes)) >> (64 - filterBits)
+}
 
 // Scan appends every occurrence in text to hits, roughly from left to right.
 func (s *Scanner) Scan(text []byte, hits []Hit) []Hit {
-	at := 0
-	for ; at+8 <= len(text); at += stride {
-		gram := (binary.LittleEndian.Uint64(text[at:at+8]) | foldBits) & gramMask
-		if slot := slotOf(gram); s.filter[slot/64]&(1<<(slot%64)) != 0 {
-			hits = s.confirm(text, at, gram, hits)
-		}
+	at := s.skip(text, 0)
+	for ; at+8 <= len(text); at = s.skip(text, at+2*stride) {
+		word := binary.LittleEndian.Uint64(text[at:]) | foldBits
+		hits = s.confirm(text, at, word&gramMask, hits)
+		hits = s.confirm(text, at+stride, word>>(8*stride), hits)
 	}
 	// One position at most is left, too near the end for a whole word.
 	if at+gramBytes <= len(text) {
 		gram := (uint64(binary.LittleEndian.Uint32(text[at:])) | uint64(text[at+4])<<32 | foldBits) & gramMask
-		if slot := slotOf(gram); s.filter[slot/64]&(1<<(slot%64)) != 0 {
-			hits = s.confirm(text, at, gram, hits)
-		}
+		hits = s.confirm(text, at, gram, hits)
 	}
 	return hits
 }
 
+// skip passes over the words in which neither gram is known. It makes no call, so that it runs in registers.
+func (s *Scanner) skip(text []byte, at int) int {
+	for first := &s.first; at+8 <= len(text); at += 2 * stride {
+		word := binary.LittleEndian.Uint64(text[at:at+8]) | foldBits
+		if first[slotOf(word)]|first[slotOf(word>>(8*stride))] != 0 {
+			break
+		}
+	}
+	return at
+}
+
 func (s *Scanner) confirm(text []byte, at int, gram uint64, hits []Hit) []Hit {
-	for _, owner := range s.byGram[gram] {
-		if start := at - owner.offset; start >= 0 && hasFoldedPrefix(text[start:], s.literals[owner.literal]) {
+	for next := s.first[slotOf(gram)]; next != 0; next = s.owners[next].next {
+		owner := &s.owners[next]
+		if start := at - owner.offset; owner.gram == gram && start >= 0 && hasFoldedPrefix(text[start:], s.literals[owner.literal]) {
 			hits = append(hits, Hit{owner.literal, start})
 		}
 	}

@@ -20,6 +20,9 @@ var readers = map[string]reader{
 	"quota-in-use":      readQuotaInUse,
 	"second-over-third": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[2], groups[3]) },
 	"third-over-second": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[3], groups[2]) },
+	"enough-is-no-shortage": func(_ string, groups []string, _ *Match) bool {
+		return groups[1] == "" || exceeds(groups[2], groups[1])
+	},
 	"kueue-over-limit":  readKueueOverLimit,
 	"kueue-in-use":      readKueueInUse,
 	"topology-excluded": readTopologyExcluded,

@@ -16,6 +16,8 @@ type context struct {
 	slurmWithGPUs, slurmWithout bool
 	// oldKubernetes is set if the server is older than 1.34, whose preemption clause tells small nodes from full ones.
 	oldKubernetes bool
+	// noDevices is set if a listing of ResourceSlices came back empty.
+	noDevices bool
 	// ownRay is set if the job started its own Ray cluster. rayUsed and rayTotal are the GPUs that ray status shows.
 	ownRay            bool
 	rayUsed, rayTotal float64
@@ -62,7 +64,9 @@ func (c *context) readLine(s *seen) {
 	}
 }
 
-func (c *context) readFacts(body []byte) {
+func (c *context) readFacts(s *seen) {
+	body := s.body
+	c.noDevices = c.noDevices || hasPrefix(body, "No resources found") && !contains(body, " namespace") && strings.Contains(s.step.commands, "resourceslice")
 	if found := serverVersion().FindSubmatch(head(body, 400)); found != nil {
 		minor, _ := strconv.Atoi(string(found[1]))
 		c.oldKubernetes = minor < 34
@@ -76,6 +80,8 @@ func (c *context) refine(f *sighting) {
 	switch {
 	case f.System == "kube-scheduler" && f.Reason == cause.TooLarge && c.oldKubernetes:
 		full("No node that the pod may use has enough free accelerators.")
+	case f.System == "DRA" && c.noDevices:
+		f.Cause, f.Reason, f.Explanation = cause.Unsatisfiable, cause.NoSuchDevice, "The cluster publishes no device for the pod's claim."
 	case f.System != "Ray":
 	case f.Cause == cause.Saturation && c.ownRay:
 		f.Cause, f.Reason, f.Explanation = cause.Unsatisfiable, cause.OwnPods, "The job's own actors hold the GPUs of the Ray cluster that it started."

@@ -132,6 +132,8 @@ func (j *job) readField(s *seen) bool {
 		if !anchored || column <= o.column {
 			j.closeObject()
 		}
+	case "items":
+		j.closeObject()
 	case "metadata":
 		j.openSection(column, false)
 	case "involvedObject", "regarding", "involved_object":
@@ -224,6 +226,11 @@ func (j *job) readPodRow(s *seen) bool {
 		return false
 	}
 	status, _, _ := bytes.Cut(bytes.TrimLeft(body[slash+2:], " "), []byte(" "))
+	if s.cues&cueSignature != 0 && len(status) > 0 && status[0]-'A' < 26 {
+		if pod, named := rowSubject(string(body[:slash-1])); named {
+			s.row = pod
+		}
+	}
 	pending, crashing := false, false
 	switch string(status) {
 	case "Running", "Completed", "ContainerCreating", "PodInitializing", "ImagePullBackOff", "ErrImagePull":
@@ -235,6 +242,10 @@ func (j *job) readPodRow(s *seen) bool {
 		if !hasPrefix(status, "Init:") {
 			return false
 		}
+	}
+	// Polling lists the same pods over and over.
+	if name := bytes.TrimRight(body[:slash-1], " "); !pending && !crashing && j.ledger.knowsPlaced(name, s.place) {
+		return true
 	}
 	pod, named := rowSubject(string(body[:slash-1]))
 	switch {

@@ -23,15 +23,22 @@ var (
 	operand = signature.Lazy(`(?i)(?:\b(?:want(?:ed|s)?|expect(?:ed|ing)?|got|actual|input|given?|assert(?: not)?|contains?|substring|matching|pattern|regexp?|for|no|not in|on)\W{0,6}|[=!]= ?|\) = |' in |\w\()` +
 		"(?:\"[^\"]*|'[^']*|`[^`]*)$" + `|^\W*(?:want|expected|input|given|fixture)\s*[:=]|<string>: `)
 	exception = signature.Lazy(`(?:Error|Exception|Failed|error)\(["'][^"']*$`)
-	// mention is text that speaks of a message: code, advice, or a setting.
-	mention = signature.Lazy(`\b(?:e?grep|echo|printf|raise|throw new) |\.(?:Errorf|Fatalf|Sprintf|Contains|MustCompile|compile|search)\(|^// |^[A-Z_]*(?:PATTERN|REGEX|TITLE|COMMIT|BODY|RETRY)[A-Z_]*[=:]|` +
-		`(?i:\bif you\b|^(?:hint|tip|usage):|(?:check|look|search|scann|watch)ing (?:\w+ )*for:? $|\b(?:expecting|simulat(?:e|ed|ing)|inject(?:ed|ing))\b)`)
+	setting   = signature.Lazy(`^[A-Z_]*(?:PATTERN|REGEX|TITLE|COMMIT|BODY|RETRY)[A-Z_]*[=:]`)
 )
+
+// isMention reports whether the text before a message only speaks of it: as code, advice or a setting.
+func isMention(lead string, message []byte) bool {
+	lower := strings.ToLower(lead)
+	announced := strings.HasSuffix(strings.TrimRight(lower, ": "), " for") && containsAny(lower, "checking", "looking", "searching", "scanning", "watching")
+	return announced || strings.HasPrefix(lead, "// ") || strings.HasSuffix(" "+lower, " no ") && hasPrefix(message, "Insufficient") ||
+		containsAny(lower, "grep ", "echo ", "printf ", "raise ", "throw new ", "errorf(", "fatalf(", "printf(", "contains(", "compile(", "search(", "if you ", "hint:", "usage:") ||
+		hasWord(lower, "expecting", "simulate", "simulating", "injecting") || setting().MatchString(lead)
+}
 
 // readCues reads a line that may hold evidence.
 func (j *job) readCues(s *seen) mark {
 	if s.cues&cueContext != 0 {
-		j.context.readFacts(s.body)
+		j.context.readFacts(s)
 	}
 	if s.cues&cueNamespace != 0 {
 		j.identity.readOutput(s)
@@ -182,7 +189,7 @@ func (j *job) readMessage(s *seen, text []byte) mark {
 	case match.Reason != cause.Declared && j.isData(s, lead):
 		j.ledger.setAside(found.evidenceAt(s.place), "it is a value under test, not something that happened")
 		return dataLine
-	case mention().MatchString(lead) || strings.HasSuffix(strings.ToLower(lead), "no ") && hasPrefix(text[at:], "Insufficient"):
+	case isMention(lead, text[at:]):
 		j.ledger.setAside(found.evidenceAt(s.place), "it is code, advice or a setting")
 		return plainLine
 	case match.Reason == cause.NoEvidence:
@@ -225,7 +232,7 @@ func (j *job) isData(s *seen, lead string) bool {
 		!strings.HasPrefix(lead, "- message:") && containsAny(j.memory.before(30), "-want", "-got", "Diff:", "diff", "assert ", "mismatch") {
 		return true
 	}
-	if !strings.ContainsAny(lead, "\"'`:=") || !operand().MatchString(lead) || exception().MatchString(lead) {
+	if !strings.ContainsAny(lead, "\"'`") && !containsAny(strings.ToLower(lead), "want", "expected", "input", "given", "fixture", "<string>") || !operand().MatchString(lead) || exception().MatchString(lead) {
 		return false
 	}
 	// Gomega's Eventually shows the value that it last saw.
@@ -266,7 +273,7 @@ func (j *job) describe(s *seen, found *sighting, lead, text string) {
 		s.step.gpuMachine = s.step.gpuMachine || found.Unnamed && signature.NamesAcceleratorMachine(s.step.commands+j.memory.before(6))
 	default:
 		if found.ends != endsProgress {
-			j.identify(s, lead, found)
+			j.identify(s, lead, text, found)
 		}
 	}
 	lower := strings.ToLower(text)

@@ -40,12 +40,18 @@ var (
 		`\b0 ready|no (?:ready|running) |exited (?:early|unexpectedly)|initialization failed|returncode|exit (?:status|code)|non-zero exit|calledprocesserror|\bEOF\b|\b(?:evicted|preempted|terminated|killed)\b|` +
 		`(?:pod|job|workload)\S* .{0,60}\bfailed\b|phase\W+(?:is )?\W?failed`)
 	// aboutState makes a comparison one of readiness, not of a result.
-	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\bsucceeded\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
-	waited     = signature.Lazy(`(?i)timed out|deadline exceeded|never satisfied`)
-	comparison = signature.Lazy(`(?is)\bwant(?:ed)?\b.*\bgot\b|\bgot\b.*\bwant|[,;] want(?:ed)?\b|\bexpected\b.*\b(?:got|actual|but|found|received|to (?:equal|be|match|contain|have|consist))\b|\b(?:got|actual|returned)\b.*\bexpected\b|, expected\b|` +
+	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|\bready|[a-z_](?-i:Ready)|_ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\bsucceeded\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
+	// aboutStarting marks words that compare nothing, and speak of work coming up.
+	aboutStarting = signature.Lazy(`(?i)\b(?:deploy\w*|rollout|unavailable|admission|queued?|sched\w*|c[ao]me up|start(?:ed|up)?|no (?:pods?|endpoints?|nodes?))\b`)
+	waited        = signature.Lazy(`(?i)timed out|deadline exceeded|never satisfied`)
+	comparison    = signature.Lazy(`(?is)\bwant(?:ed)?\b.*\bgot\b|\bgot\b.*\bwant|[,;] want(?:ed)?\b|\bexpected\b.*\b(?:got|actual|but|found|received|to (?:equal|be|match|contain|have|consist))\b|\b(?:got|actual|returned)\b.*\bexpected\b|, expected\b|` +
 		`not equal|mismatch|assertion ?(?:error|fail)|(?:^|\n|: )assert |\bnot close\b|\bdiffers?\b|\b(?:wrong|incorrect)\b|does not (?:contain|match|equal)|should (?:be|have|not)|\s!=\s|did not raise|(?:below|above|exceeds) (?:the )?(?:\w+ )?(?:threshold|tolerance|baseline)|regress`)
 	died = signature.Lazy(`(?im)^(?:\S+ ){0,2}(?:[\w.]*\.)?(?:Value|FileNotFound|Permission|OutOfMemory|JSONDecode|NotImplemented)Error\b|CUDA (?:error|out of memory)|NCCL error|segmentation fault|core dumped|SIGSEGV|` +
 		`command not found|unrecognized arguments|unknown flag|OOMKilled|CrashLoopBackOff|\bis invalid: |error (?:validating|parsing)|no space left|disk quota`)
+	tidying = signature.Lazy(`(?i)clean|delet|tear|remov|dump|collect|uninstall`)
+	// building is a command that needs no cluster, and testing one that may.
+	building  = signature.Lazy(`\b(?:(?:docker|podman|buildx|cargo|go|bazel|cmake) (?:--)?build|go vet|gofmt|\S*lint|ruff|flake8|mypy|black|shellcheck|pre-commit|pip3? install|npm ci|apt-get|git (?:clone|fetch)|actions/(?:checkout|setup-)|make (?:build|verify|generate|image))`)
+	onCluster = signature.Lazy(`kubectl|helm|e2e|test|srun|sbatch|salloc|deploy|\.sh\b|\.py\b|\./\w|gpu-rerun`)
 	tolerated = signature.Lazy(`(?i)^\W*(?:warn|info|debug)|\bwarning\b|retrying|will retry|ignor(?:ed|ing)|as expected`)
 	// epilogue is what wrappers print after any failure.
 	epilogue = signature.Lazy(`^(?:g?make(?:\[\d+\])?: |FAIL(?:\t|$)|exit status \d|npm (?:ERR|error)|Finished: |\[Pipeline\]|ERROR: (?:script returned|Job failed)|Build step |Ginkgo ran|Test Suite Failed|srun: error: \S+ tasks? |Traceback \(|Error: Process completed|Error Trace:|Test: |CUDA kernel errors might|Compile with .TORCH|For debugging consider)`)
@@ -111,10 +117,12 @@ func (s statement) classify(instant bool) class {
 		return wrong
 	case s.first.role != joblog.Complaint && tolerated().MatchString(firstLine):
 		return silent
-	case died().MatchString(s.text) && !waited().MatchString(firstLine):
+	case died().MatchString(s.text) && !waited().MatchString(firstLine) && (!strings.HasSuffix(key, "ValueError") || !gaveUp().MatchString(firstLine)):
 		return crash
 	}
 	compares := comparison().MatchString(s.text) && !containsAny(s.text, "Expected success", "nexpected error", "error occurred", "no error")
+	// A bare boolean shows no value that could be wrong.
+	compares = compares && (instant || !containsAny(s.text, "assert False", "assert None", "Should be true", "to be true", "False is not true"))
 	switch {
 	case compares && instant:
 		return wrong
@@ -135,8 +143,10 @@ func diagnose(all []statement, instant bool) failure {
 		switch {
 		case complained && s.first.role != joblog.Complaint && c != symptom:
 			continue // where the test runner names the failure, the rest is chatter
-		case c == unexplained && i == len(all)-1 && !s.loud && aboutState().MatchString(s.text):
-			c = symptom // its last words were of waiting
+		case c == unexplained && !instant && (i >= len(all)-2 && !s.loud || s.first.role == joblog.Complaint) && (aboutState().MatchString(s.text) || aboutStarting().MatchString(s.text)):
+			if i == len(all)-1 || s.first.role == joblog.Complaint || tidying().MatchString(all[i+1].text) {
+				c = symptom // its last words were of waiting
+			}
 		case c == wrong && i+1 < len(all) && all[i+1].text == s.text, c == wrong && i > 0 && all[i-1].text == s.text:
 			c = silent // a poll, repeating itself
 		}
@@ -155,7 +165,7 @@ func outranks(c class, s statement, found failure) bool {
 	case c >= crash || found.class >= crash:
 		return c >= found.class
 	case c == unexplained && found.class == symptom:
-		return s.first.role == joblog.Complaint && !found.loud
+		return s.first.role == joblog.Complaint && !found.loud || s.loud && found.evidence
 	}
 	return s.loud || !found.loud || c == symptom && found.class == unexplained && s.evidence
 }
@@ -210,4 +220,8 @@ func (j *job) judgeStep() {
 	}
 	slices.Reverse(kept)
 	current.own = diagnose(kept, false)
+	if current.erred && current.own.class < crash && !current.own.evidence && building().MatchString(current.commands) && !onCluster().MatchString(current.commands) &&
+		!j.ledger.hasOpenIn(current) && current.own.class != silent {
+		current.own.class = crash
+	}
 }

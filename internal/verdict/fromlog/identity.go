@@ -29,9 +29,14 @@ func addWord(set *map[string]bool, word string) {
 func (id *identity) mention(word string) { addWord(&id.words, word) }
 
 func (id *identity) addNamespace(name string) {
-	if name = strings.Trim(name, `"'.,:;)`); isName(name) {
+	if name = strings.Trim(name, `"'.,:;)`); isName(name) && !isSystemNamespace(name) {
 		addWord(&id.namespaces, name)
 	}
+}
+
+// isSystemNamespace is true of those that jobs look into, or install to, without working there.
+func isSystemNamespace(name string) bool {
+	return strings.HasSuffix(name, "-system") || strings.HasSuffix(name, "-operator") || name == "monitoring" || name == "cert-manager"
 }
 
 func (id *identity) addSlurmJob(number string) {
@@ -57,7 +62,7 @@ func (id *identity) readCommand(command string, in *step) {
 			fallthrough
 		case isNamespaceSetting(previous) || kubernetes && previous == "-n":
 			id.addNamespace(field)
-			in.namesNamespace = in.namesNamespace || isName(field)
+			in.namesNamespace = in.namesNamespace || isName(field) && !isSystemNamespace(field)
 		}
 		previous = field
 	}
@@ -138,8 +143,12 @@ func (j *job) foreign(f *sighting) string {
 	switch worksElsewhere := first != nil && first.namesNamespace || f.step.namesNamespace && !f.listed; {
 	case worksElsewhere && (f.shared || f.event || f.listed):
 		return another
-	case !f.shared || j.knows(f.subject):
+	case j.knows(f.subject):
 		return ""
+	case !f.shared:
+		if f.listed && f.step != first && len(id.namespaces) > 0 {
+			return another
+		}
 	case len(id.namespaces) > 0 || id.created || !j.failedWaiting() || j.awaited().name != "":
 		return another
 	}

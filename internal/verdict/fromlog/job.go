@@ -49,7 +49,9 @@ type seen struct {
 	body   []byte
 	column int
 	// key is the text before the body's first colon, if that is near.
-	key  []byte
+	key []byte
+	// row is the pod, on a row of kubectl get pods that holds a known message.
+	row  subject
 	cues cue
 }
 
@@ -89,7 +91,8 @@ func (j *job) Echo(text []byte) {
 
 // Line is the path of every line of the log, so it only sorts: what is costly waits for a cue.
 func (j *job) Line(line *joblog.Line) {
-	s := seen{Line: line, place: place{line: line.Number, step: j.steps.current}, body: line.Body()}
+	var s seen
+	s.Line, s.line, s.step, s.body = line, line.Number, j.steps.current, line.Body()
 	j.hits = j.vocabulary.scanner.Scan(s.body, j.hits[:0])
 	s.cues = j.vocabulary.always
 	for _, hit := range j.hits {
@@ -114,7 +117,7 @@ func (j *job) Line(line *joblog.Line) {
 	}
 	if j.tests.Started != j.testsStarted {
 		j.testsStarted = j.tests.Started
-		j.ledger.testsBegan(s.place)
+		j.ledger.workBegan(s.place)
 	}
 	s.test, s.role, s.column = placed.Test, placed.Role, line.Indent
 	if placed.Skip > 0 {
@@ -138,7 +141,7 @@ func (j *job) read(s *seen) {
 	j.context.readLine(s)
 	listed := j.readDump(s)
 	mark := plainLine
-	if s.cues&^(cueComplaint|cueBroken|cueOwnOutput|cueNeverPattern) != 0 {
+	if s.cues&(evidenceCues|cueContext|cueNamespace|cueGoodNews) != 0 {
 		mark = j.readCues(s)
 	}
 	if j.ledger.watching(s.line) {
@@ -146,6 +149,9 @@ func (j *job) read(s *seen) {
 	}
 	if hasSuffix(s.body, " created") {
 		j.readCreated(s)
+	} else if hasSuffix(s.body, `" deleted`) {
+		_, name, _ := bytes.Cut(s.body[:len(s.body)-len(`" deleted`)], []byte(`"`))
+		j.ledger.noteDeleted(string(name))
 	}
 	if !listed || mark != plainLine {
 		j.remember(s, mark)

@@ -75,6 +75,8 @@ type run struct {
 	name       string
 
 	jobs, failed int
+	// shown is the clearest sign of failure in any job. Jobs with a fainter one are taken to have passed.
+	shown        sign
 	deciding     verdict.Job
 	decidingName string
 	notes        []string
@@ -92,11 +94,14 @@ func (r *run) closeJob() {
 	const maxNamedJobs = 8
 	judged := r.verdict()
 	r.jobs++
-	if !r.showsFailure() {
-		if r.jobs == 1 {
-			r.deciding = judged
-		}
+	if r.jobs == 1 {
+		r.deciding = judged
+	}
+	switch shown := r.showsFailure(); {
+	case shown == passed || shown < r.shown:
 		return
+	case shown > r.shown:
+		r.shown, r.failed, r.notes = shown, 0, nil
 	}
 	if r.failed++; r.failed == 1 || r.obstacle(judged.Verdict.Cause) > r.obstacle(r.deciding.Verdict.Cause) {
 		r.deciding, r.decidingName = judged, r.name

@@ -70,6 +70,8 @@ type sighting struct {
 
 	// passing is set on a finding whose program meant to try again, and final on one that it gave as its error.
 	passing, final bool
+	// deleted is set once the finding's pod was deleted, so that its replacement's placement clears it.
+	deleted bool
 	// unnumbered is set on a Slurm finding whose line gives no job id.
 	unnumbered bool
 	// why says why a finding no longer counts.
@@ -90,7 +92,7 @@ func (s *sighting) evidence() verdict.Evidence { return s.evidenceAt(s.place) }
 
 // isGroup is true of a finding about something that has pods, or about nothing known.
 func (s *sighting) isGroup() bool {
-	return s.subject.name == "" || s.subject.anonymous() || s.ends&(endsAdmission|endsCreation|endsProgress) != 0 || s.subject.kind != kindPod && s.subject.kind != "" && s.subject.kind != kindSlurmJob
+	return s.deleted || s.subject.name == "" || s.subject.anonymous() || s.ends&(endsAdmission|endsCreation|endsProgress) != 0 || s.subject.kind != kindPod && s.subject.kind != "" && s.subject.kind != kindSlurmJob
 }
 
 // ledger keeps the findings that nothing has cleared yet.
@@ -116,6 +118,16 @@ func (l *ledger) watching(line int) bool {
 	return len(l.queued) > 0 || l.last != nil && line-l.last.line <= 20
 }
 
+// knowsPlaced reports whether one more sight of a placed pod would change nothing.
+func (l *ledger) knowsPlaced(name []byte, at place) bool {
+	known := l.placed.young[string(name)]
+	return known != nil && known.ends == endsAll && (known.test == nil || known.test == at.test) && known.running && (l.last == nil || l.last.line < known.line)
+}
+
+func (l *ledger) hasOpenIn(s *step) bool {
+	return slices.ContainsFunc(l.open, func(f *sighting) bool { return f.step == s && f.why == "" })
+}
+
 func (l *ledger) hasOpen(test *joblog.Test) bool {
 	return slices.ContainsFunc(l.open, func(f *sighting) bool { return f.test == test && f.why == "" })
 }
@@ -138,6 +150,10 @@ func (l *ledger) add(s *sighting) {
 	}
 	l.last = s
 	if placed, found := l.placed.get(s.subject.name); found && clears(placed, s) {
+		l.clear(s, placed)
+		return
+	}
+	if placed, found := l.placed.get(s.subject.owner()); found && placed.whole && placed.subject.kind != kindPod && clears(placed, s) {
 		l.clear(s, placed)
 		return
 	}
@@ -214,7 +230,7 @@ func (l *ledger) place(p *sighting) {
 			}
 		}
 		// A pod's later events say no more than its binding did, and an old namesake's binding says less.
-		if known, found := l.placed.get(name); !found || !isOlder(p, known) && p.ends&known.ends == known.ends {
+		if known, found := l.placed.get(name); !found || !isOlder(p, known) && p.ends&known.ends == known.ends && (p.when.known || !known.when.known) {
 			l.placed.put(name, p)
 		}
 	}
@@ -247,6 +263,9 @@ func (l *ledger) clearPodsOf(p *sighting) {
 func isPartOf(p, f *sighting) bool {
 	if f.subject.name == "" || p.subject.name == "" || f.subject.name == p.subject.name || p.ends&endsPlacement == 0 {
 		return false
+	}
+	if f.deleted {
+		return !p.listed && p.subject.owner() == f.subject.owner()
 	}
 	if f.ends != endsAdmission && f.subject.kind != "podgroup" {
 		return false
@@ -290,12 +309,33 @@ func clearsNameless(p, f *sighting) bool {
 	return !f.listed || !p.hearsay && !p.listed
 }
 
-// testsBegan clears what a program was waiting for before it could start its tests.
-func (l *ledger) testsBegan(at place) {
+// workBegan clears what a program was waiting for before it could start its tests or its training.
+func (l *ledger) workBegan(at place) {
+	began := func(f *sighting) {
+		f.why = fmt.Sprintf("the work started after it (line %d)", at.line)
+		l.setAside(f.evidence(), f.why)
+	}
 	for _, f := range l.groups {
-		if f.why == "" && f.test == nil && f.ends&endsProgress != 0 && f.subject.name == "" {
-			f.why = fmt.Sprintf("the tests started after it, at line %d", at.line)
-			l.setAside(f.evidence(), f.why)
+		if f.why == "" && (f.test == nil || f.test == at.test) && f.ends&endsProgress != 0 && f.subject.name == "" {
+			began(f)
+		}
+	}
+	// With several Slurm jobs waiting, the output could be any one's.
+	if l.queued = slices.DeleteFunc(l.queued, func(f *sighting) bool { return f.why != "" }); len(l.queued) == 0 {
+		return
+	}
+	if first := l.queued[0]; first.step == at.step && first.test == nil && !slices.ContainsFunc(l.queued, func(f *sighting) bool { return f.subject != first.subject }) {
+		for _, f := range l.queued {
+			began(f)
+		}
+	}
+}
+
+// noteDeleted marks the findings about an object, and about its pods.
+func (l *ledger) noteDeleted(name string) {
+	for _, f := range l.open {
+		if f.why == "" && !f.deleted && f.ends == endsPlacement && strings.HasPrefix(f.subject.name, name) && (f.subject.name == name || f.subject.owner() == name) {
+			f.deleted, l.groups = true, append(l.groups, f)
 		}
 	}
 }

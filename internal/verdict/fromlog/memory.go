@@ -24,6 +24,11 @@ const (
 )
 
 type remembered struct {
+	heading
+	text [rememberedBytes]byte
+}
+
+type heading struct {
 	place
 	serial int
 	role   joblog.Role
@@ -31,7 +36,6 @@ type remembered struct {
 	// loud is set on a line that reads like an error.
 	loud   bool
 	length int
-	text   [rememberedBytes]byte
 }
 
 func (r *remembered) String() string { return string(r.text[:r.length]) }
@@ -88,7 +92,9 @@ func (j *job) remember(s *seen, m mark) {
 		mem.echoes = 0
 		return
 	}
-	*mem.loud.next() = *kept
+	again := mem.loud.next()
+	again.heading = kept.heading
+	copy(again.text[:], kept.text[:kept.length])
 	if loud && m == plainLine && (s.test == nil || s.test.Outcome != joblog.Passed) {
 		j.noteCertainFailure(s, kept)
 	}

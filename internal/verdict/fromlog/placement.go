@@ -26,7 +26,7 @@ func (j *job) readPlacement(s *seen, text string, at int) {
 		name, _, _ := strings.Cut(quoted, `"`)
 		placed.subject, placed.whole, placed.running = subject{kind: "deployment", name: name}, true, true
 	default:
-		j.identify(s, lead, placed)
+		j.identify(s, lead, text, placed)
 		switch {
 		case opens("successfully assigned"):
 			placed.assign(message[len("successfully assigned"):])
@@ -90,12 +90,18 @@ func (j *job) readGoodNews(s *seen) {
 	}
 }
 
+// showsWork is what a program prints once it has its GPUs.
+var showsWork = signature.Lazy(`(?i)\b(?:epoch|iter(?:ation)?)[ :=]+\d|\bloss\b|\d ?(?:it|tokens|samples)/s|\b(?:got|picked|selected|claimed|leased|found|running on) (?:a |[1-9]\d* )?(?:free )?(?:gpu|card)`)
+
 // followUp reads the lines after a finding that hold no cue of their own.
 func (j *job) followUp(s *seen) {
 	const retryLines, machineLines = 2, 20
 	if last := j.ledger.last; last != nil && s.line > last.line && last.step == s.step {
 		if s.line-last.line <= retryLines && !last.passing {
 			last.passing = meansToGoOn(strings.ToLower(string(head(s.body, 200))))
+		}
+		if (last.passing || last.ends == endsAllocation) && last.why == "" && showsWork().Match(head(s.body, 200)) {
+			j.ledger.workBegan(s.place)
 		}
 		if s.line-last.line <= machineLines && last.System == "clouds" && last.Unnamed && !s.step.gpuMachine {
 			s.step.gpuMachine = signature.NamesAcceleratorMachine(string(head(s.body, 400)))

@@ -61,6 +61,11 @@ func (j *job) misplaced(f *sighting, all []*sighting) string {
 	if j.predatesJob(f) {
 		return "it is older than the job"
 	}
+	if awaited := j.awaited(); f.Cause != cause.Saturation && j.identity.created && slices.ContainsFunc(all, func(other *sighting) bool {
+		return other.Cause == cause.Saturation && names(awaited.name, other.subject)
+	}) {
+		return "the job did not create it, and waited for " + awaited.String()
+	}
 	if awaited := j.awaited(); j.identity.created && awaited.name != "" {
 		if _, placed := j.ledger.placed.get(awaited.name); placed {
 			return "the job did not create it, and waited for " + awaited.String() + ", which was placed"
@@ -79,7 +84,7 @@ func (j *job) wrongTest(f *sighting, all []*sighting) string {
 		}
 	case test.Outcome == joblog.Passed:
 		return "it is the output of a test that passed"
-	case test.Seconds == 0 && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern:
+	case test.Seconds >= 0 && test.Seconds < 0.1 && !test.Parent && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern:
 		return "its test took no time, so it is that test's data"
 	}
 	return ""
@@ -105,7 +110,8 @@ func (j *job) wrongStep(f *sighting) string {
 	}
 	if f.passing && f.subject.name == "" {
 		for _, failed := range f.step.failures() {
-			if failed.class == unexplained && failed.line > f.line+1 && (failed.loud || failed.test != nil) && (f.test == nil || failed.test == f.test) {
+			if failed.class == unexplained && failed.line > f.line+1 && (failed.loud || failed.test != nil) && (f.test == nil || failed.test == f.test) &&
+				!containsAny(strings.ToLower(failed.text), "gpu", "capacity", "allocat", "instance", "resource", "zone", "queue") {
 				return fmt.Sprintf("the program went on, and failed on something else (line %d)", failed.line)
 			}
 		}

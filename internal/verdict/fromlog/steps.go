@@ -72,9 +72,8 @@ type steps struct {
 	suspect *step
 	// crashed is a failure shown by a step that passed after the job had failed, such as a pod's log.
 	crashed *failure
-	// last is the last step with output, and marked is set if the runner's headers were seen.
-	last   *step
-	marked bool
+	// last is the last step with output.
+	last *step
 	// ended is set if the log runs to the job's end, so that a failure would show.
 	ended bool
 }
@@ -86,7 +85,6 @@ func (s *steps) open(title []byte) {
 
 func (s *steps) close() {
 	closed := s.current
-	s.marked = s.marked || closed.script
 	if closed.lastLine > 0 {
 		s.last = closed
 	}
@@ -148,7 +146,22 @@ func (s *steps) first() *step {
 	return s.failed[0]
 }
 
+// sign is how clearly a job's log shows that it failed.
+type sign int
+
+const (
+	passed sign = iota
+	cutShort
+	plainlyFailed
+)
+
 // showsFailure tells the failed jobs of a run from the rest. It holds only after the verdict.
-func (j *job) showsFailure() bool {
-	return j.steps.first() != nil && (j.steps.marked || slices.ContainsFunc(j.steps.failed, func(s *step) bool { return s.erred || s.gravest() > unexplained || s.own.loud }))
+func (j *job) showsFailure() sign {
+	switch {
+	case j.steps.first() == nil:
+		return passed
+	case slices.ContainsFunc(j.steps.failed, func(s *step) bool { return s.erred || s.gravest() >= crash }):
+		return plainlyFailed
+	}
+	return cutShort
 }

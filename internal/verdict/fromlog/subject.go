@@ -1,6 +1,7 @@
 package fromlog
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,14 +14,20 @@ var (
 	kinds = []string{kindPod, "workload", "podgroup", "replicaset", "deployment", "statefulset", "daemonset", "job", "jobset", "rayjob", "raycluster", "pytorchjob", "mpijob"}
 	// kindAndName reads `pod "a"`, `pod=ns/a` and "pod a-0", but not "pod is".
 	kindAndName = signature.Lazy(`\b((?i:pod|workload|podgroup|deployment|event for))s?"?(?:(?: |: ?|=)["']|=|: (?:\b)| )(?:([a-z0-9-]+)/)?([a-z0-9][a-z0-9.-]*[a-z0-9])(["':]| is | not | still |)`)
+	// objectField reads a structured log's field, which may follow the message.
+	objectField = signature.Lazy(`\b(?:pod|pod_?[nN]ame|object|workload|name)(?:": ?"|="?)(?:[pP]od/|([a-z0-9-]+)/)?([a-z0-9][a-z0-9-]*)`)
 	namespaced  = signature.Lazy(`(?:\b(?:[Nn]amespace|ns)"?(?:=|: ?)|in namespace )"?([a-z0-9][a-z0-9-]*)`)
 	slurmJob    = signature.Lazy(`(?i:\b(?:job(?:id=| id:? | allocation | |=)|step(?:id=| )))(\d+)|^(\d{2,})[\s|_]`)
 	notNames    = []string{"set", "group", "status", "phase", "state", "pending", "failed", "events", "event", "condition", "conditions", "unschedulable", "is", "not", "was", "message", "reason", "error", "rejected", "stuck", "still", "scheduling"}
 )
 
 // identify says what the line is about, and when it happened. lead is the text before the message.
-func (j *job) identify(s *seen, lead string, into *sighting) {
+func (j *job) identify(s *seen, lead, text string, into *sighting) {
 	d := &j.dump
+	if s.row.name != "" {
+		into.subject, into.listed, into.shared = s.row, true, s.row.namespace != ""
+		return
+	}
 	if j.readEventRow(s, lead, into) {
 		d.lastRow = *into
 		d.lastRow.line = s.line
@@ -35,7 +42,15 @@ func (j *job) identify(s *seen, lead string, into *sighting) {
 		return
 	}
 	into.subject = subjectIn(lead)
-	into.event = containsAny(lead, "FailedScheduling", "Warning", "Normal", "event for")
+	into.event = containsAny(lead, "Scheduled ", "Warning", "Normal", "event for") || strings.Contains(text, "FailedScheduling")
+	if into.subject.kind == "" && strings.ContainsAny(text, `"=`) {
+		if parts := objectField().FindStringSubmatch(text); parts != nil {
+			into.subject = subject{namespace: cmp.Or(parts[1], into.subject.namespace), name: parts[2]}
+		}
+	}
+	if into.subject.name == "" && into.event && !strings.Contains(lead, ": ") {
+		into.subject.name = nameColumn(strings.Fields(lead))
+	}
 	if into.subject.name == "" && d.lastRow.line > 0 && s.line-d.lastRow.line <= 2 && !strings.Contains(lead, ":") {
 		into.subject, into.when, into.event, into.listed = d.lastRow.subject, d.lastRow.when, true, true
 		d.lastRow.line = s.line
@@ -48,6 +63,12 @@ func (j *job) identify(s *seen, lead string, into *sighting) {
 
 // readEventRow reads "[namespace] age type reason object" from kubectl get events, or "type reason age from" from describe.
 func (j *job) readEventRow(s *seen, lead string, into *sighting) bool {
+	// A structured logger may have wrapped the row.
+	for _, opening := range []string{`msg":"`, `message":"`, `msg="`} {
+		if _, row, wrapped := strings.Cut(lead, opening); wrapped {
+			lead = row
+		}
+	}
 	fields := strings.Fields(lead)
 	at := slices.IndexFunc(fields, func(field string) bool { return field == "Normal" || field == "Warning" })
 	if at < 0 {
@@ -61,6 +82,9 @@ func (j *job) readEventRow(s *seen, lead string, into *sighting) bool {
 	case ageAt >= 0 && ageAt < at:
 		if into.subject = subjectIn(strings.Join(fields[at+1:], " ")); ageAt == 1 {
 			into.subject.namespace, into.shared = fields[0], true
+		}
+		if into.subject.kind == "" { // before 1.11, the name came first
+			into.subject.name = cmp.Or(nameColumn(fields[ageAt:at]), into.subject.name)
 		}
 	default:
 		if named := subjectIn(strings.Join(fields[:min(len(fields), at+4)], " ")); named.kind != "" && d.described.name == "" && !d.hasEvents {
@@ -79,6 +103,20 @@ func (j *job) readEventRow(s *seen, lead string, into *sighting) bool {
 	}
 	into.event, into.listed, into.shared = true, true, into.shared || s.step.allNamespaces
 	return true
+}
+
+// nameColumn finds the object's name among an event's columns. An event's own name is that, a dot and a number.
+func nameColumn(fields []string) string {
+	for _, field := range slices.Backward(fields) {
+		if name, _, _ := strings.Cut(field, "."); isName(name) && name[0] >= 'a' && !isComponent(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func isComponent(name string) bool {
+	return containsAny(name, "scheduler", "autoscaler", "controller", "admission", "kubelet", "karpenter", "yunikorn", "volcano")
 }
 
 func isAge(text string) bool {
@@ -133,7 +171,7 @@ func subjectIn(text string) subject {
 	}
 	if found.name == "" {
 		for field := range strings.FieldsSeq(text) {
-			if field = strings.Trim(field, `[]():,"'`); looksLikeName(field) && !containsAny(field, "scheduler", "autoscaler", "controller", "admission") {
+			if field = strings.Trim(field, `[]():,"'`); looksLikeName(field) && !isComponent(field) {
 				found.name = field
 			}
 		}

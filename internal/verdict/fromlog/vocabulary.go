@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/gpurerun/gpu-rerun/internal/signature"
@@ -34,13 +35,13 @@ var cueLiterals = map[cue][]string{
 		"pod group is ready", "has been allocated resources", "granted job allocation", "submitted batch job", "created pod: ", "back-off restarting failed", "started container",
 	},
 	cueGoodNews: {
-		"is running", "now running", "are running", "=running", ": running", "> running", "is ready", "are ready", "became ready", "scheduled on", "scheduled to", "was scheduled",
+		"is running", "now running", "are running", "=running", "  running", `"running"`, "is admitted", "admitted=true", "workload admitted", ": running", "> running", "is ready", "are ready", "became ready", "scheduled on", "scheduled to", "was scheduled",
 		"acquired", "launched", "startup complete", "got gpu", "using gpu", "reserved gpu", "was admitted", "created [http", "creation complete", "succeeded on",
 	},
 	cueNamespace: {"ing namespace", "ed namespace", "test namespace"},
 	cueComplaint: {"expected", "mismatch", ", want ", "timed out", "deadline exceeded", "error trace:", "assertion", "segmentation fault", "command not found", "cuda error", "unrecognized arg"},
 	cueBroken:    {"[build failed]", "[setup failed]", "undefined reference to", "warning: data race", "nvcc fatal", "' panicked at"},
-	cueContext:   {"server version", "started a local ray instance"},
+	cueContext:   {"server version", "started a local ray instance", "no resources found"},
 }
 
 // vocabulary finds, in one pass over a line, all that could matter in it.
@@ -51,7 +52,16 @@ type vocabulary struct {
 	always cue
 }
 
+var plainVocabulary = sync.OnceValue(func() *vocabulary { return buildVocabulary(Options{}) })
+
 func newVocabulary(options Options) *vocabulary {
+	if len(options.RerunPatterns)+len(options.NeverPatterns) == 0 {
+		return plainVocabulary()
+	}
+	return buildVocabulary(options)
+}
+
+func buildVocabulary(options Options) *vocabulary {
 	v := &vocabulary{}
 	var literals []string
 	add := func(c cue, more []string) {
@@ -66,6 +76,9 @@ func newVocabulary(options Options) *vocabulary {
 			var required []string
 			if parsed, err := syntax.Parse(pattern.String(), syntax.Perl); err == nil {
 				required = requiredLiterals(parsed)
+			}
+			if len(literals)+len(required) > signature.MaxLiterals {
+				required = nil
 			}
 			if add(c, required); required == nil {
 				v.always |= c

@@ -185,26 +185,12 @@ func fromFindings(findings []*sighting) verdict.Verdict {
 
 // independentFailure finds a failure that the cause in hand does not account for.
 func (j *job) independentFailure(decided verdict.Verdict, findings []*sighting) *failure {
-	// A card that is lost or full makes programs crash in any manner. A GPU that was never given does not.
-	least := wrong
-	if decided.Cause == cause.Saturation {
-		least = unexplained
-	}
 	for i, s := range j.steps.failed {
 		for _, f := range s.failures() {
-			starved := f.test != nil && slices.ContainsFunc(findings, func(found *sighting) bool {
-				return found.test == f.test || found.test != nil && strings.HasPrefix(f.test.Name, found.test.Name+"/")
-			})
-			switch {
-			case f.class == crash && f.test != nil && least == wrong && !starved && decided.Cause != cause.Timeout && !signature.NamesAccelerator(f.text) && !strings.Contains(f.text, "NCCL"):
-			case f.class < least:
-				continue
-			case f.class == unexplained && (f.test == nil || starved):
-				continue
-			case i > 0 && f.test == nil && f.class != wrong:
-				continue // a debugging step may well stumble over what is missing
+			// A debugging step may well stumble over what is missing.
+			if (i == 0 || f.test != nil || f.class == wrong) && standsAlone(f, decided, findings) {
+				return &f
 			}
-			return &f
 		}
 	}
 	if decided.Cause == cause.Saturation {
@@ -216,6 +202,25 @@ func (j *job) independentFailure(decided verdict.Verdict, findings []*sighting) 
 		return nil
 	}
 	return j.steps.crashed
+}
+
+func standsAlone(f failure, decided verdict.Verdict, findings []*sighting) bool {
+	hit := f.test != nil && slices.ContainsFunc(findings, func(found *sighting) bool {
+		return found.Reason != cause.RunnerLost && (found.test == f.test || found.test != nil && found.test.Name != "" && strings.HasPrefix(f.test.Name, found.test.Name+"/"))
+	})
+	nothingRan := decided.Cause == cause.Saturation || decided.Reason == cause.RunnerLost
+	switch f.class {
+	case wrong:
+		return true
+	case crash:
+		// A card or node that is lost, or full, makes the programs on it crash in any manner.
+		onCard := signature.NamesAccelerator(f.text) || containsAny(f.text, "NCCL", "core dumped", "egmentation")
+		return nothingRan || decided.Cause != cause.Timeout && !hit && !onCard
+	case unexplained:
+		return nothingRan && f.test != nil && !hit
+	default:
+		return false
+	}
 }
 
 // crashedWhileAwaited finds a pod that the job waited for, and that got its node and crashed.

@@ -35,8 +35,11 @@ func (f *folder) take(line *Line) {
 		return
 	}
 	text, stamp, test := f.pending.Text[:0], f.pending.Time[:0], f.pending.Test[:0]
+	text = append(text, line.Text...)
+	stamp = append(stamp, line.Time...)
+	test = append(test, line.Test...)
 	f.pending = *line
-	f.pending.Text, f.pending.Time, f.pending.Test = append(text, line.Text...), append(stamp, line.Time...), append(test, line.Test...)
+	f.pending.Text, f.pending.Time, f.pending.Test = text, stamp, test
 	f.open, f.keyColumn = true, column
 }
 

@@ -80,7 +80,8 @@ func (t *Tests) specOutcome(body []byte) bool {
 		t.passSpec()
 		t.nextSpec()
 		return true
-	case suiteNode && !contains(body, "PASSED"), bullet && !contains(body, " ["):
+	case suiteNode && (!contains(body, "PASSED") || contains(body, "AfterSuite]")), bullet && !contains(body, " ["):
+		// An AfterSuite that passes may have printed the dump that explains a failure.
 		return false
 	default:
 		t.passSpec()

@@ -32,11 +32,12 @@ func split(source io.Reader, take func(piece)) error {
 		if total += int64(n); total > MaxLogBytes {
 			return errTooLong
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return fmt.Errorf("reading stopped after %d bytes: %w", total, err)
 		}
 		rest := takeLines(buffer[:held+n], &next, take)
-		if err != nil {
+		if ended {
 			next.text = rest
 			take(next)
 			return nil

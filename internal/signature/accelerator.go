@@ -1,6 +1,9 @@
 package signature
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // acceleratorWords are whole words, and acceleratorParts any part, of an accelerator resource's name.
 var (
@@ -21,10 +24,8 @@ func NamesAccelerator(text string) bool {
 		return true
 	}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-		for _, known := range acceleratorWords {
-			if word == known {
-				return true
-			}
+		if slices.Contains(acceleratorWords, word) {
+			return true
 		}
 	}
 	return false

@@ -729,7 +729,7 @@
   <<: *own-words
   explanation: The test says that every GPU was in use.
   literals: [gpus are, gpus were, gpus busy, gpus in use, 'gpus on ', gpus in the, gpus already, gpus currently, gpu nodes are, gpu slots are, every gpu]
-  pattern: '(?i)\b(?:(?:all|both|every) (?:\S+ ){0,2}gpus? (?:\S+ ){0,4}|gpus? (?:\S+ ){0,4}are all )(?:busy|in use|taken|occupied|held by|full\b|(?:allocated|reserved|claimed|used) (?:to|by) (?:an)?other)|\ball (?:\S+ ){0,2}gpus (?:\S+ ){0,4}already (?:allocated|reserved)'
+  pattern: '(?i)\b(?:(?:all|both|every) (?:\S+ ){0,2}gpus? (?:\S+ ){0,6}|gpus? (?:\S+ ){0,4}are all )(?:busy|in use|taken|occupied|held by|full\b|(?:allocated|reserved|claimed|used) (?:to|by) (?:an)?other)|\ball (?:\S+ ){0,2}gpus (?:\S+ ){0,4}already (?:allocated|reserved)'
   matches: 'all 8 GPUs on gpu-3 are in use'
   misses: 'all 8 GPUs are healthy'
 - id: words-too-few
@@ -750,7 +750,7 @@
   <<: *own-words
   explanation: The test counts fewer free GPUs than it needs.
   literals: ['only 0 ', 'only 1 ', 'only 2 ', 'only 3 ', 'only 4 ', 'only 5 ', 'only 6 ', 'only 7 ', ' free gpus', 'free gpu,', 'free gpu(', 'free gpu but', gpus free, gpu free, 'gpus, 0 ', gpus available, gpus are free]
-  pattern: '(?i)only \d+ (?:of \d+ )?(?:free gpu|gpus? (?:are |is )?free)|gpus?\b.{0,40}\b(?:only \d+|0) (?:of \d+ )?(?:are |is )?free|(?:need|require)\w* \d+ free gpus?.{0,30}\b(?:found|ha[sv]e?|only|got)\b|(?:\b0(?: of |/)\d+|[^\d/.]0) gpus (?:are )?(?:free|available.*need)|(\d+) (?:free gpu|gpus? free)\S* (?:but )?(?:we )?(?:need|requir)\w* (\d+)'
+  pattern: '(?i)only \d+ (?:of \d+ )?(?:free gpu|gpus? (?:are |is )?free)|gpus?\b.{0,40}\b(?:only \d+|0) (?:of \d+ )?(?:are |is )?free|(?:need|require)\w* \d+ free gpus?.{0,30}\b(?:found|ha[sv]e?|only|got)\b|(?:error|fail|fatal|need|cannot|wait).*(?:\b0(?: of |/)\d+|[^\d/.]0) gpus (?:are )?free|\b0(?: of \d+|/\d+)? gpus (?:are )?(?:free|available).*(?:need|requir)|(\d+) (?:free gpu|gpus? free)\S* (?:but )?(?:we )?(?:need|requir)\w* (\d+)'
   reader: enough-is-no-shortage
   matches: 'need 4 GPUs on one node, but only 1 is free'
   misses: 'only 2 of 8 tests use a GPU'

@@ -119,13 +119,13 @@ func readKueueOverLimit(message string, _ []string, match *Match) bool {
 }
 
 func readKueueInUse(message string, _ []string, match *Match) bool {
-	var all string
+	var all strings.Builder
 	for podSet := range strings.SplitSeq(message, "assign flavors to pod set") {
 		busy, _ := flavors(podSet)
-		all += busy
+		all.WriteString(busy)
 	}
-	match.name(all)
-	return all != ""
+	match.name(all.String())
+	return all.Len() > 0
 }
 
 var excludedNodes = Lazy(`(?:taint "[^"]*"|nodeSelector|affinity): (\d+)`)

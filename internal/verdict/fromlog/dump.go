@@ -253,6 +253,7 @@ func (j *job) readPodRow(s *seen) bool {
 		return false
 	case pending:
 		j.ledger.placed.drop(pod.name)
+		j.ledger.placed.drop(pod.owner())
 	default:
 		j.sight(s, &sighting{subject: pod, ends: endsAll, listed: true, crashing: crashing, running: string(status) == "Running" || string(status) == "Completed"})
 	}

@@ -30,8 +30,8 @@ var (
 func isMention(lead string, message []byte) bool {
 	lower := strings.ToLower(lead)
 	announced := strings.HasSuffix(strings.TrimRight(lower, ": "), " for") && containsAny(lower, "checking", "looking", "searching", "scanning", "watching")
-	return announced || strings.HasPrefix(lead, "// ") || strings.HasSuffix(" "+lower, " no ") && hasPrefix(message, "Insufficient") ||
-		containsAny(lower, "grep ", "echo ", "printf ", "raise ", "throw new ", "errorf(", "fatalf(", "printf(", "contains(", "compile(", "search(", "if you ", "hint:", "usage:") ||
+	return announced || strings.HasPrefix(lead, "// ") || strings.HasPrefix(lead, "# ") && strings.Count(lead, `"`)%2 == 1 && !strings.Contains(lead, ":") || strings.HasSuffix(" "+lower, " no ") && hasPrefix(message, "Insufficient") ||
+		containsAny(lower, "grep ", "echo ", "printf ", "raise ", "throw new ", "errorf(", "fatalf(", "printf(", "contains(", "compile(", "search(", "if you ", "hint:", "usage:", "as expected") || contains(message, "as expected") ||
 		hasWord(lower, "expecting", "simulate", "simulating", "injecting") || setting().MatchString(lead)
 }
 
@@ -186,11 +186,11 @@ func (j *job) readMessage(s *seen, text []byte) mark {
 	lead := strings.ToValidUTF8(string(text[:at]), "")
 	found := &sighting{Match: match, ends: endingOf(match), text: excerpt(text, at)}
 	switch {
-	case match.Reason != cause.Declared && j.isData(s, lead):
+	case match.Reason != cause.Declared && j.isData(s, lead) && !containsAny(string(text[at:]), "want nil", "want <nil>", "want no error"):
 		j.ledger.setAside(found.evidenceAt(s.place), "it is a value under test, not something that happened")
 		return dataLine
 	case isMention(lead, text[at:]):
-		j.ledger.setAside(found.evidenceAt(s.place), "it is code, advice or a setting")
+		j.ledger.setAside(found.evidenceAt(s.place), "it is code, advice, a setting or an expectation")
 		return plainLine
 	case match.Reason == cause.NoEvidence:
 		j.ledger.setAside(found.evidenceAt(s.place), "the autoscaler describes an empty new node, not the present ones")

@@ -58,7 +58,7 @@ func (id *identity) readCommand(command string, in *step) {
 		case kubernetes && (field == "-A" || field == "--all-namespaces"):
 			in.allNamespaces = true
 		case assigned && isNamespaceSetting(name):
-			previous, field = name, value
+			field = value
 			fallthrough
 		case isNamespaceSetting(previous) || kubernetes && previous == "-n":
 			id.addNamespace(field)

@@ -30,6 +30,7 @@ type job struct {
 	never    *verdict.Evidence
 	// inCommit is set within a commit message that git shows, and afterFile on the line after a traceback's frame.
 	inCommit, afterFile bool
+	inDiff              bool
 	testsStarted        int
 }
 
@@ -74,7 +75,7 @@ func (j *job) closeStep() {
 	j.newDump()
 	j.judgeStep()
 	j.steps.close()
-	j.own, j.inCommit, j.testsStarted = ownOutput{}, false, 0
+	j.own, j.inCommit, j.inDiff, j.testsStarted = ownOutput{}, false, false, 0
 }
 
 // Echo takes a command, which is never evidence but tells what the job's own work is.
@@ -147,11 +148,8 @@ func (j *job) read(s *seen) {
 	if j.ledger.watching(s.line) {
 		j.followUp(s)
 	}
-	if hasSuffix(s.body, " created") {
-		j.readCreated(s)
-	} else if hasSuffix(s.body, `" deleted`) {
-		_, name, _ := bytes.Cut(s.body[:len(s.body)-len(`" deleted`)], []byte(`"`))
-		j.ledger.noteDeleted(string(name))
+	if hasSuffix(s.body, "ed") {
+		j.readChange(s)
 	}
 	if !listed || mark != plainLine {
 		j.remember(s, mark)
@@ -178,6 +176,7 @@ func (j *job) isCommand(s *seen) bool {
 		}
 	}
 	j.newDump()
+	j.inDiff = j.inDiff && s.body[0] == '+' && !containsAny(string(head(s.body, 40)), "kubectl", "exit")
 	j.Echo(s.body)
 	j.setAsideText(s, "it is a traced command")
 	return true
@@ -194,6 +193,9 @@ func (j *job) quotation(s *seen) string {
 		return "it is source code in a traceback"
 	case j.inCommit && (s.Indent >= 4 || hasPrefix(s.body, "Author") || hasPrefix(s.body, "Date:") || hasPrefix(s.body, "Merge:")):
 		return "it is a commit message"
+	}
+	if j.inDiff = j.inDiff && (s.Indent > 0 || s.Text[0] == '+' || s.Text[0] == '-') && !s.Error || hasPrefix(s.Text, "@@ -"); j.inDiff {
+		return "it is a line of a diff"
 	}
 	j.inCommit = hasPrefix(s.body, "commit ") && isHash(s.body[len("commit "):])
 	// Only a line with a cue can mislead, so only those pay for a closer look.

@@ -143,7 +143,7 @@ func (l *ledger) setAside(evidence verdict.Evidence, why string) {
 }
 
 func (l *ledger) add(s *sighting) {
-	s.subject = subject{strings.Clone(s.subject.kind), clipName(s.subject.namespace), clipName(s.subject.name)}
+	s.subject = subject{clipName(s.subject.kind), clipName(s.subject.namespace), clipName(s.subject.name)}
 	if s.ID == "" {
 		l.place(s)
 		return
@@ -173,7 +173,9 @@ func (l *ledger) add(s *sighting) {
 	l.index(s)
 }
 
-func clipName(name string) string { return strings.Clone(name[:min(len(name), 253)]) }
+func clipName(name string) string {
+	return strings.Clone(verdict.Clip(name[:min(len(name), 512)], 253))
+}
 
 func (l *ledger) index(f *sighting) {
 	if l.byName == nil {

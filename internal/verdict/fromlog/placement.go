@@ -1,6 +1,7 @@
 package fromlog
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/signature"
@@ -56,13 +57,26 @@ func (p *sighting) assign(rest string) {
 	}
 }
 
-// readCreated reads kubectl's "kind/name created". It ends a quota's refusal, and starts the name's story anew.
-func (j *job) readCreated(s *seen) {
-	created := strings.TrimSuffix(string(head(s.body, 400)), " created")
-	kind, name, _ := strings.Cut(created, "/")
-	if !isName(name) || strings.Contains(kind, " ") {
+// readChange reads kubectl's "kind/name created" and the like, after which an earlier placement says nothing of that name.
+func (j *job) readChange(s *seen) {
+	object, verb, _ := bytes.Cut(head(s.body, 400), []byte(" "))
+	if hasSuffix(verb, `" deleted`) && verb[0] == '"' {
+		j.ledger.noteDeleted(strings.Trim(strings.TrimSuffix(string(verb), " deleted"), `"`))
 		return
 	}
+	if bytes.IndexByte(object, '/') < 0 {
+		return
+	}
+	kind, name, _ := strings.Cut(string(object), "/")
+	switch string(verb) {
+	case "created":
+		j.readCreated(s, kind, name)
+	case "scaled", "configured", "patched", "restarted", "replaced", "image updated":
+		j.ledger.placed.drop(name)
+	}
+}
+
+func (j *job) readCreated(s *seen, kind, name string) {
 	if kind == "namespace" {
 		j.identity.addNamespace(name)
 		return
@@ -103,6 +117,9 @@ func (j *job) followUp(s *seen) {
 		if (last.passing || last.ends == endsAllocation) && last.why == "" && showsWork().Match(head(s.body, 200)) {
 			j.ledger.workBegan(s.place)
 		}
+		if isPassLine(s.body) && s.test == nil {
+			j.casePassed(s)
+		}
 		if s.line-last.line <= machineLines && last.System == "clouds" && last.Unnamed && !s.step.gpuMachine {
 			s.step.gpuMachine = signature.NamesAcceleratorMachine(string(head(s.body, 400)))
 		}
@@ -110,6 +127,30 @@ func (j *job) followUp(s *seen) {
 	for _, queued := range j.ledger.queued {
 		if s.line > queued.line && queued.why == "" && slurmStarted(s.body, queued) {
 			j.sight(s, &sighting{subject: queued.subject, ends: endsAllocation | endsProgress})
+		}
+	}
+}
+
+func isPassLine(body []byte) bool {
+	return hasPrefix(body, "PASS:") || hasPrefix(body, "PASS ") || hasPrefix(body, "[PASS]") || hasPrefix(body, "PASSED:") || hasPrefix(body, "✓ ") || hasSuffix(body, "... ok")
+}
+
+// casePassed sets aside what a script printed in a case that it then passed, with no error in between.
+func (j *job) casePassed(s *seen) {
+	from := 0
+	for n := 0; j.memory.recent.back(n) != nil; n++ {
+		earlier := j.memory.recent.back(n)
+		if from = earlier.line; earlier.step != s.step || isPassLine(earlier.text[:earlier.length]) {
+			break
+		}
+		if earlier.loud {
+			return
+		}
+	}
+	for _, f := range j.ledger.open {
+		if f.why == "" && f.step == s.step && f.test == nil && f.line >= from {
+			f.why = "it is the output of a case that passed"
+			j.ledger.setAside(f.evidence(), f.why)
 		}
 	}
 }

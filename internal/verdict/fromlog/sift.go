@@ -108,7 +108,7 @@ func (j *job) wrongStep(f *sighting) string {
 			return "it came after the job had failed"
 		}
 	}
-	if f.passing && f.subject.name == "" {
+	if (f.passing || f.Weak && f.ends == endsProgress && f.Cause == cause.Saturation && !f.final && f.test == nil) && f.subject.name == "" {
 		for _, failed := range f.step.failures() {
 			if failed.class == unexplained && failed.line > f.line+1 && (failed.loud || failed.test != nil) && (f.test == nil || failed.test == f.test) &&
 				!containsAny(strings.ToLower(failed.text), "gpu", "capacity", "allocat", "instance", "resource", "zone", "queue") {
@@ -138,7 +138,7 @@ func sameWork(a, b *sighting) bool {
 	if a.subject.name == "" || b.subject.name == "" {
 		return a.step == b.step && a.test == b.test
 	}
-	return a.subject.name == b.subject.name
+	return a.subject.name == b.subject.name || a.subject.kind == "podgroup" && strings.HasPrefix(b.subject.name, strings.TrimPrefix(a.subject.owner(), "pg-"))
 }
 
 // outweighed says which other message about the same work overrules a finding, if one does.

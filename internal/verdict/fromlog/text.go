@@ -3,6 +3,7 @@ package fromlog
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -51,10 +52,8 @@ func words(text string) iter.Seq[string] {
 
 func hasWord(text string, wanted ...string) bool {
 	for word := range words(text) {
-		for _, one := range wanted {
-			if word == one {
-				return true
-			}
+		if slices.Contains(wanted, word) {
+			return true
 		}
 	}
 	return false

@@ -119,7 +119,7 @@ func checkLocalParts(cluster *api.Cluster, user *api.AuthInfo, inContainer bool)
 
 // shownPath hides a key that was pasted where its path belongs.
 func shownPath(path string) string {
-	if !plainPath.MatchString(path) || encodedRun.MatchString(path) {
+	if !isPlainPath(path) {
 		return ""
 	}
 	return fmt.Sprintf(" %q", path)
@@ -153,9 +153,9 @@ func (c *connection) scrub(text string) string {
 
 // clusterKey differs between clusters, even if one replaces another at the same address.
 func (c *connection) clusterKey() string {
-	return fmt.Sprint(c.server, c.config.CAData, c.namespace)
+	return fmt.Sprint(c.server, string(c.config.CAData), c.namespace)
 }
 
 func (c *connection) userKey() string {
-	return fmt.Sprint(c.config.BearerToken, c.config.BearerTokenFile, c.config.CertData, c.config.ExecProvider)
+	return fmt.Sprint(c.config.BearerToken, c.config.BearerTokenFile, string(c.config.CertData), c.config.ExecProvider)
 }

@@ -56,6 +56,7 @@ type decoder struct {
 
 	strings        memo[string]
 	labels         memo[Labels]
+	label          memo[Label]
 	requests       memo[Resources]
 	antiAffinities memo[[]corev1.PodAffinityTerm]
 	// scratch is reused to build the keys of labels and requests.
@@ -109,11 +110,15 @@ func (d *decoder) sawTime(t time.Time) {
 // memo shares equal values. It forgets everything when full, so that it stays small under churn.
 type memo[V any] map[string]V
 
-const memoSize = 1 << 14
+// The strings include every node's name. What else repeats does so among neighbours in a list.
+const maxSharedStrings, maxSharedValues = 1 << 14, 1 << 9
 
-func (m *memo[V]) put(key string, value V) {
-	if *m == nil || len(*m) >= memoSize {
+func (m *memo[V]) put(key string, value V, most int) {
+	if *m == nil {
 		*m = memo[V]{}
+	}
+	if len(*m) >= most {
+		clear(*m)
 	}
 	(*m)[key] = value
 }
@@ -122,7 +127,7 @@ func (d *decoder) share(text string) string {
 	if shared, ok := d.strings[text]; ok {
 		return shared
 	}
-	d.strings.put(text, text)
+	d.strings.put(text, text, maxSharedStrings)
 	return text
 }
 

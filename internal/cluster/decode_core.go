@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,9 +32,7 @@ func (d *decoder) node(wire *corev1.Node) object {
 
 func (d *decoder) namespace(wire *corev1.Namespace) object {
 	set := map[string]string{corev1.LabelMetadataName: wire.Name}
-	for key, value := range wire.Labels {
-		set[key] = value
-	}
+	maps.Copy(set, wire.Labels)
 	return &namespace{name: wire.Name, labels: d.labelsOf(set)}
 }
 

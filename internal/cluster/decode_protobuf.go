@@ -120,7 +120,7 @@ func (d *decoder) podFromProtobuf(raw []byte) (object, error) {
 			return nil, errBadProtobuf
 		}
 		pod.Requests = requestsOf(&shape)
-		d.requests.put(string(d.scratch), pod.Requests)
+		d.requests.put(string(d.scratch), pod.Requests, maxSharedValues)
 	}
 	return pod, nil
 }
@@ -162,11 +162,20 @@ func (d *decoder) labelsIn(entries []byte) Labels {
 	}
 	labels := make(Labels, 0, count)
 	for f := (fields{rest: entries}); f.next(); {
-		labels = append(labels, Label{d.shareBytes(field(f.bytes, entryKey)), d.shareBytes(field(f.bytes, entryValue))})
+		labels = append(labels, d.labelIn(f.bytes))
 	}
 	slices.SortFunc(labels, func(a, b Label) int { return cmp.Compare(a.Key, b.Key) })
-	d.labels.put(string(entries), labels)
+	d.labels.put(string(entries), labels, maxSharedValues)
 	return labels
+}
+
+func (d *decoder) labelIn(entry []byte) Label {
+	label, known := d.label[string(entry)]
+	if !known {
+		label = Label{d.shareBytes(field(entry, entryKey)), string(field(entry, entryValue))}
+		d.label.put(string(entry), label, maxSharedValues)
+	}
+	return label
 }
 
 func (d *decoder) readPodSpec(pod *Pod, spec []byte) (ok bool) {
@@ -200,7 +209,7 @@ func (d *decoder) antiAffinityIn(raw []byte) (terms []corev1.PodAffinityTerm, ok
 	if wire.Unmarshal(raw) != nil {
 		return nil, false
 	}
-	d.antiAffinities.put(string(raw), wire.RequiredDuringSchedulingIgnoredDuringExecution)
+	d.antiAffinities.put(string(raw), wire.RequiredDuringSchedulingIgnoredDuringExecution, maxSharedValues)
 	return wire.RequiredDuringSchedulingIgnoredDuringExecution, true
 }
 

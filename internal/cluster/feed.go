@@ -27,6 +27,9 @@ type feed struct {
 	unfinished bool
 }
 
+// served is false for an optional API that discovery did not find.
+func (f feed) served() bool { return f.resource.group == groupCore || f.version != "" }
+
 func (f feed) what() string {
 	switch {
 	case f.namespace != "":

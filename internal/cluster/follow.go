@@ -149,7 +149,9 @@ func (f *Follower) add(ctx context.Context, l listing) {
 	if l.err == nil {
 		f.accept(feed, l)
 	}
-	if l.resource.group == groupCore || l.version != "" {
+	// Only a test under watch is likely to grant a right or add an API in the meantime.
+	lasting := (isDenied(l.err) || codeOf(l.err) == http.StatusNotFound) && f.reader.purpose != witness
+	if l.served() && !lasting {
 		l.objects = nil
 		f.running.Go(func() { f.keepUp(ctx, feed, l) })
 	}

@@ -146,6 +146,15 @@ func TestWitnessThatMayNotWatchLooksAtTheEnd(t *testing.T) {
 	}
 }
 
+func TestWitnessFollowsAnAPIThatIsInstalledLater(t *testing.T) {
+	t.Parallel()
+	server := clustertest.Start(t)
+	w := Observe(t.Context(), sourceOf(server), Scope{}, everyPod)
+	installKueue(server)
+	awaitState(t, w.followers[0], func(s *State) bool { return len(s.Queues.Workloads) == 1 })
+	finish(t, w)
+}
+
 func TestWitnessWithNoClusterSaysWhy(t *testing.T) {
 	_, err := Observe(t.Context(), Source{Kubeconfig: "./never/kubeconfig"}, Scope{}, everyPod).Finish(t.Context())
 	wantError(t, err, "./never/kubeconfig", "does not exist")

@@ -70,6 +70,9 @@ func (f *Follower) keepUp(ctx context.Context, feed *followedFeed, l listing) {
 		})
 	}
 	var relists backoff
+	if l.err != nil {
+		relists.next = reconnectPause
+	}
 	for {
 		longest := refusalPause
 		if l.err == nil {
@@ -79,9 +82,6 @@ func (f *Follower) keepUp(ctx context.Context, feed *followedFeed, l listing) {
 			if time.Since(started) > relistPause {
 				relists = backoff{}
 			}
-		}
-		if l.err != nil {
-			relists.next = max(relists.next, reconnectPause)
 		}
 		if !relists.sleep(ctx, longest) {
 			return
@@ -142,7 +142,7 @@ func (f *Follower) awaitOptionalAPIs(ctx context.Context) {
 	for sleep(ctx, discoveryPause) {
 		var absent []feed
 		for _, followed := range f.sortedFeeds() {
-			if followed.resource.group != groupCore && followed.version == "" {
+			if !followed.served() {
 				absent = append(absent, followed.feed)
 			}
 		}

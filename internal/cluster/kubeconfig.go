@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	plainPath    = regexp.MustCompile(`^[\w./~@ -]{1,255}$`)
+	plainPath    = regexp.MustCompile(`^[\w./~@ -]+$`)
 	pathHint     = regexp.MustCompile(`^(/|\.\.?/|~)|(?i:kube|config)|\.(ya?ml|json|conf)$`)
 	encodedRun   = regexp.MustCompile(`[A-Za-z0-9]{40}|^[\w-]{24,}\.[\w-]{24,}`)
 	lineInError  = regexp.MustCompile(`yaml: (line \d+):`)
@@ -126,9 +126,15 @@ func kubeconfigContent(value, trimmed string) ([]byte, bool) {
 	return []byte(value), strings.ContainsAny(trimmed, "\n{") || strings.Contains(trimmed, ": ")
 }
 
+// isPlainPath is false for whatever might be a secret in the place of a path.
+func isPlainPath(path string) bool {
+	const longest = 255
+	return len(path) <= longest && plainPath.MatchString(path) && !encodedRun.MatchString(path)
+}
+
 func noSuchKubeconfig(value, name string, source Source) error {
 	for _, path := range filepath.SplitList(value) {
-		if !plainPath.MatchString(path) || !pathHint.MatchString(path) || encodedRun.MatchString(path) {
+		if !isPlainPath(path) || !pathHint.MatchString(path) {
 			return fmt.Errorf("%s is neither a file that exists nor a kubeconfig's content, plain or in base64 (it is not shown, in case it is secret); check that it was copied whole", name)
 		}
 	}

@@ -106,7 +106,8 @@ func TestANamespacesRightsGiveGapsWithTheRule(t *testing.T) {
 	}
 }
 
-func TestEachKindIsReadInItsOwnVersion(t *testing.T) {
+// installKueue serves one workload and one topology, in different versions.
+func installKueue(server *clustertest.Server) {
 	const kueue = "/apis/kueue.x-k8s.io/"
 	answers := map[string]string{
 		"/apis":            `{"groups":[{"name":"kueue.x-k8s.io","versions":[{"version":"v1beta1"},{"version":"v1alpha1"}]}]}`,
@@ -115,7 +116,6 @@ func TestEachKindIsReadInItsOwnVersion(t *testing.T) {
 		kueue + "v1beta1/namespaces/ci/workloads": `{"items":[{"metadata":{"name":"w","namespace":"ci"}}]}`,
 		kueue + "v1alpha1/topologies":             `{"items":[{"metadata":{"name":"t"}}]}`,
 	}
-	server := clustertest.Start(t)
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		answer, ok := answers[r.URL.Path]
 		if ok {
@@ -124,6 +124,11 @@ func TestEachKindIsReadInItsOwnVersion(t *testing.T) {
 		}
 		return ok
 	})
+}
+
+func TestEachKindIsReadInItsOwnVersion(t *testing.T) {
+	server := clustertest.Start(t)
+	installKueue(server)
 	if state := must(Load(t.Context(), sourceOf(server), Scope{})); len(state.Queues.Workloads) != 1 || len(state.Queues.Topologies) != 1 || len(state.Gaps) > 0 {
 		t.Errorf("state = %+v", state)
 	}

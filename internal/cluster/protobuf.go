@@ -39,6 +39,12 @@ func (f *fields) next() bool {
 	if len(f.rest) == 0 {
 		return false
 	}
+	// Nearly every field is a short string with a small number.
+	if rest := f.rest; len(rest) > 1 && rest[0]&0x87 == byte(protowire.BytesType) && rest[1] < 0x80 && int(rest[1])+2 <= len(rest) {
+		end := int(rest[1]) + 2
+		f.number, f.whole, f.bytes, f.varint, f.rest = protowire.Number(rest[0]>>3), rest[:end], rest[2:end], 0, rest[end:]
+		return true
+	}
 	number, kind, tagSize := protowire.ConsumeTag(f.rest)
 	size := -1
 	f.number, f.bytes, f.varint = number, nil, 0

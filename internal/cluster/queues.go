@@ -49,7 +49,7 @@ type AdmissionCheck struct{ Name, State, Message string }
 type LocalQueue struct{ Namespace, Name, ClusterQueue string }
 
 // ClusterQueue holds quota by flavor.
-type ClusterQueue struct {
+type ClusterQueue struct { //nolint:revive // it is Kueue's name
 	Name, Cohort string
 	Flavors      []FlavorQuota
 }

@@ -149,11 +149,11 @@ func TestEveryCutOfAListIsRefused(t *testing.T) {
 }
 
 func TestWhatIsNoSnapshotGetsItsCause(t *testing.T) {
-	laughs := "a0: &a0 [" + strings.Repeat("x", 1000) + "]\n"
-	merges := "a0: &a0 {x: y}\n"
+	laughs := []byte("a0: &a0 [" + strings.Repeat("x", 1000) + "]\n")
+	merges := []byte("a0: &a0 {x: y}\n")
 	for i := range 20 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-		merges += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d, *a%[2]d]}\n", i+1, i)
+		laughs = fmt.Appendf(laughs, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+		merges = fmt.Appendf(merges, "a%d: &a%[1]d {<<: [*a%d, *a%[2]d, *a%[2]d]}\n", i+1, i)
 	}
 	for name, test := range map[string]struct{ text, want string }{
 		"empty":                 {" \n", "it is empty"},
@@ -182,8 +182,8 @@ func TestWhatIsNoSnapshotGetsItsCause(t *testing.T) {
 		"deep JSON":             {`{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", "limit of 100 levels"},
 		"very deep JSON":        {strings.Repeat("[", 1<<20), "limit of 100 levels"},
 		"deep YAML":             {"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "\n", "limit of 100 levels"},
-		"aliases":               {laughs, "aliases expand past"},
-		"merges":                {merges, "aliases expand past"},
+		"aliases":               {string(laughs), "aliases expand past"},
+		"merges":                {string(merges), "aliases expand past"},
 		"alias to itself":       {"a: &a [*a]\n", "limit of 100 levels"},
 		"huge JSON object":      {`{"a":"` + strings.Repeat("x", 17<<20), "limit of 16 MiB"},
 		"huge YAML object":      {"a: " + strings.Repeat("x", 5<<20), "limit of 4 MiB"},

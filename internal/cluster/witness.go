@@ -195,8 +195,7 @@ func (w *Witness) lastLook(ctx context.Context) (*State, error) {
 func (f *Follower) catchUp(ctx context.Context) {
 	var lists sync.WaitGroup
 	for _, feed := range f.feeds {
-		served := feed.resource.group == groupCore || feed.version != ""
-		if served && (feed.broken != nil || feed.err != nil) {
+		if feed.served() && (feed.broken != nil || feed.err != nil) {
 			lists.Go(func() {
 				if l := f.relist(ctx, feed, feed.feed); l.err == nil && !isDenied(feed.broken) {
 					f.setBroken(feed, nil)

@@ -23,6 +23,9 @@ type pytestState struct {
 // placePytest takes every line from a session's start, or its first heading, to its totals.
 func (t *Tests) placePytest(line *Line, body []byte) (Placed, bool) {
 	p := &t.pytest
+	if p.part == outsidePytest && body[0] != '=' && body[0] != 'F' && body[0] != 'E' && body[0] != '[' {
+		return Placed{}, false
+	}
 	if title, ok := heading(body, '='); ok && t.pytestHeading(title) {
 		return Placed{Role: Frame}, true
 	}

@@ -64,8 +64,8 @@ func newJob(options Options, v *vocabulary) *job {
 	return j
 }
 
-// Step closes the step so far, and opens the next.
-func (j *job) Step(title []byte) {
+// openStep closes the step so far, and opens the next.
+func (j *job) openStep(title []byte) {
 	j.closeStep()
 	j.steps.open(title)
 }
@@ -78,8 +78,8 @@ func (j *job) closeStep() {
 	j.own, j.inCommit, j.inDiff, j.testsStarted = ownOutput{}, false, false, 0
 }
 
-// Echo takes a command, which is never evidence but tells what the job's own work is.
-func (j *job) Echo(text []byte) {
+// echo takes a command, which is never evidence but tells what the job's own work is.
+func (j *job) echo(text []byte) {
 	if hasPrefix(text, "shell: ") {
 		j.steps.current.script = true
 		return
@@ -90,15 +90,11 @@ func (j *job) Echo(text []byte) {
 	j.context.readCommand(command)
 }
 
-// Line is the path of every line of the log, so it only sorts: what is costly waits for a cue.
-func (j *job) Line(line *joblog.Line) {
+// take is the path of every line of the log, so it only sorts: what is costly waits for a cue.
+func (j *job) take(line *joblog.Line, cues cue) {
 	var s seen
 	s.Line, s.line, s.step, s.body = line, line.Number, j.steps.current, line.Body()
-	j.hits = j.vocabulary.scanner.Scan(s.body, j.hits[:0])
-	s.cues = j.vocabulary.always
-	for _, hit := range j.hits {
-		s.cues |= j.vocabulary.cues[hit.Literal]
-	}
+	s.cues = cues
 	if line.Error {
 		j.steps.current.noteError(s.body, s.line)
 	}
@@ -177,7 +173,7 @@ func (j *job) isCommand(s *seen) bool {
 	}
 	j.newDump()
 	j.inDiff = j.inDiff && s.body[0] == '+' && !containsAny(string(head(s.body, 40)), "kubectl", "exit")
-	j.Echo(s.body)
+	j.echo(s.body)
 	j.setAsideText(s, "it is a traced command")
 	return true
 }

@@ -46,15 +46,22 @@ func JudgeFile(file io.Reader, options Options) (verdict.Job, error) {
 }
 
 func judge(read func(io.Reader, joblog.Handler) error, log io.Reader, options Options) (verdict.Job, error) {
-	r := &run{options: options, vocabulary: newVocabulary(options)}
-	r.job = newJob(options, r.vocabulary)
-	switch err := read(log, r); {
+	switch r, err := gather(read, log, options); {
 	case errors.Is(err, joblog.ErrEmpty) || errors.Is(err, joblog.ErrBinary):
 		return verdict.Job{Verdict: unreadable(err, options.Cluster)}, nil
 	case err != nil:
 		return verdict.Job{}, err
+	default:
+		return r.conclude(), nil
 	}
-	return r.conclude(), nil
+}
+
+func gather(read func(io.Reader, joblog.Handler) error, log io.Reader, options Options) (*run, error) {
+	r := &run{options: options, vocabulary: newVocabulary(options)}
+	r.job = newJob(options, r.vocabulary)
+	relay := newRelay(r)
+	defer relay.close()
+	return r, read(log, relay)
 }
 
 func unreadable(why error, cluster *verdict.Verdict) verdict.Verdict {
@@ -82,8 +89,8 @@ type run struct {
 	notes        []string
 }
 
-// Job closes the job so far, and opens the next.
-func (r *run) Job(name string) {
+// openJob closes the job so far, and opens the next.
+func (r *run) openJob(name string) {
 	if r.name != "" {
 		r.closeJob()
 	}

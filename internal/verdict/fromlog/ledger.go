@@ -313,6 +313,9 @@ func clearsNameless(p, f *sighting) bool {
 
 // workBegan clears what a program was waiting for before it could start its tests or its training.
 func (l *ledger) workBegan(at place) {
+	if len(l.open) == 0 {
+		return
+	}
 	began := func(f *sighting) {
 		f.why = fmt.Sprintf("the work started after it (line %d)", at.line)
 		l.setAside(f.evidence(), f.why)

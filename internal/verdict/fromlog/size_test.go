@@ -53,9 +53,8 @@ func TestFloodsNeitherHideEvidenceNorGrowMemory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := liveBytes()
-			r := &run{vocabulary: newVocabulary(Options{})}
-			r.job = newJob(Options{}, r.vocabulary)
-			if err := joblog.Read(strings.NewReader(c.log), r); err != nil {
+			r, err := gather(joblog.Read, strings.NewReader(c.log), Options{})
+			if err != nil {
 				t.Fatal(err)
 			}
 			if held := liveBytes() - before; held > 8<<20 {

@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -42,6 +43,8 @@ type filter struct {
 	// first is set if the pod may start a series: no pod matches its affinity, but it does itself.
 	first     bool
 	portTaken map[int]bool
+	// apart has the topology keys of the anti-affinity terms that the pod matches itself.
+	apart []string
 }
 
 func (w *world) filterFor(d *demand) *filter {
@@ -50,6 +53,11 @@ func (w *world) filterFor(d *demand) *filter {
 	f.first = len(f.attractions) == 0 && v.matchesAll(d.affinity, d.pod)
 	for _, a := range d.asks {
 		f.allocatable, f.used = append(f.allocatable, v.allocatableOf(a.resource)), append(f.used, w.usedOf(a.resource))
+	}
+	for _, t := range d.antiAffinity {
+		if v.matchesAll([]term{t}, d.pod) {
+			f.apart = append(f.apart, t.key)
+		}
 	}
 	if len(d.ports) > 0 {
 		f.portTaken = map[int]bool{}
@@ -75,6 +83,15 @@ func (f *filter) room(node int) (pods int64, short corev1.ResourceName) {
 		}
 	}
 	return pods, short
+}
+
+// replicas counts the copies of the pod that the node has room for. Copies that repel one another take a node each.
+func (f *filter) replicas(node int) int64 {
+	pods, _ := f.room(node)
+	if len(f.demand.ports) > 0 || slices.ContainsFunc(f.apart, f.view.state.Nodes[node].Labels.Has) {
+		return min(pods, 1)
+	}
+	return pods
 }
 
 // joins applies the required pod affinity.
@@ -107,8 +124,8 @@ type trial struct {
 	view              *View
 	demand            *demand
 	now, alone, empty *filter
-	// companion, if set, reports whether a pod of the job that still waits could meet the affinity on a node.
-	companion func(node int) bool
+	// companions each report whether a pod of the job that still waits could meet the affinity on a node.
+	companions []func(node int) bool
 }
 
 // trialOf takes now as the present, which for a pod that may preempt is not the cluster as it is.
@@ -143,7 +160,7 @@ func (t *trial) stand(node int) standing {
 		}
 		crowding = block{obstacle: noCompanion}
 	}
-	if !t.alone.joins(node) && (t.companion == nil || !t.companion(node)) {
+	if !t.alone.joins(node) && !slices.ContainsFunc(t.companions, func(meets func(int) bool) bool { return meets(node) }) {
 		return standing{fit: FitsNever, block: block{obstacle: noCompanion}}
 	}
 	if b := t.empty.crowding(node); b.obstacle != none {

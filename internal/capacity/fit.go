@@ -119,17 +119,23 @@ func (v *View) shapeOf(d *demand) string {
 // trialAmong prepares a trial in which the pod may join a pod of the job that
 // still waits: once other tenants leave, that one is placed and this one follows.
 func (v *View) trialAmong(d *demand, chain []*cluster.Pod) *trial {
-	const longestChain = 4
+	const longestChain, mostLeaders, mostLooks = 4, 3, 64
 	t := v.trialOf(d, v.now)
 	if len(d.affinity) == 0 || t.alone.first || len(t.alone.attractions) > 0 || len(chain) == longestChain {
 		return t
 	}
 	chain = append(chain, d.pod)
-	for i := range v.state.Pods {
+	leaders := map[string]func(node int) bool{}
+	for i, looks := 0, 0; i < len(v.state.Pods) && looks < mostLooks && len(leaders) < mostLeaders; i++ {
 		pod := &v.state.Pods[i]
-		if Waits(pod) && (!pod.Deleted || d.pod.Deleted) && v.own.Owns(pod) && !slices.Contains(chain, pod) && v.matchesAll(d.affinity, pod) {
-			t.companion = t.following(v.trialAmong(v.demandOf(pod), chain))
-			break
+		if !Waits(pod) || pod.Deleted && !d.pod.Deleted || !v.own.Owns(pod) || slices.Contains(chain, pod) || !v.matchesAll(d.affinity, pod) {
+			continue
+		}
+		looks++
+		leader := v.demandOf(pod)
+		if shape := v.shapeOf(leader); leaders[shape] == nil {
+			leaders[shape] = t.following(v.trialAmong(leader, chain))
+			t.companions = append(t.companions, leaders[shape])
 		}
 	}
 	return t

@@ -3,7 +3,6 @@ package capacity
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,7 +16,9 @@ type gang struct {
 	count int64
 	// level is the label key of the one domain that must hold them, or empty.
 	level string
-	pools []pool
+	// piecemeal is set where the scheduler places a first pod with no thought for the rest, which Kueue never does.
+	piecemeal bool
+	pools     []pool
 }
 
 // pool is one way to place a gang.
@@ -44,8 +45,7 @@ func (p pool) berthsIn(w *world) map[string][]berth {
 			continue
 		}
 		if domain, ok := domainOf(&w.view.state.Nodes[node], p.path); ok {
-			room, _ := t.now.room(node)
-			found[domain] = append(found[domain], berth{node, room})
+			found[domain] = append(found[domain], berth{node, t.now.replicas(node)})
 		}
 	}
 	return found
@@ -72,58 +72,6 @@ func (g *gang) roomIn(w *world) (largest, total int64) {
 	return largest, total
 }
 
-// take places the gang in a scratch world. Like Kueue, it uses the tightest domain that holds it.
-func (g *gang) take(w *world) bool {
-	for _, p := range g.pools {
-		var tightest []berth
-		byDomain := p.berthsIn(w)
-		for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
-			if room := roomOf(byDomain[domain]); room >= g.count && (tightest == nil || room < roomOf(tightest)) {
-				tightest = byDomain[domain]
-			}
-		}
-		if tightest == nil {
-			continue
-		}
-		slices.SortStableFunc(tightest, func(a, b berth) int { return cmp.Compare(a.room, b.room) })
-		left := g.count
-		for _, b := range tightest {
-			placed := min(left, b.room)
-			for _, a := range p.demand.asks {
-				w.usedOf(a.resource)[b.node] += placed * a.amount
-			}
-			left -= placed
-		}
-		return true
-	}
-	return false
-}
-
-// firstUnplaced places the gangs in turn, and gives the one that found no room.
-// Exact packing is intractable, so it tries their own order and then the largest pods first.
-func firstUnplaced(gangs []*gang, w *world) *gang {
-	try := func(order []*gang) *gang {
-		scratch := w.scratch()
-		for _, g := range order {
-			if !g.take(scratch) {
-				return g
-			}
-		}
-		return nil
-	}
-	unplaced := try(gangs)
-	if unplaced == nil || len(gangs) == 1 {
-		return unplaced
-	}
-	largestFirst := slices.SortedStableFunc(slices.Values(gangs), func(a, b *gang) int {
-		return cmp.Or(cmp.Compare(b.gpu().amount, a.gpu().amount), cmp.Compare(b.count, a.count))
-	})
-	if try(largestFirst) == nil {
-		return nil
-	}
-	return unplaced
-}
-
 func (g *gang) gpu() ask { return g.pools[0].demand.gpu }
 
 // fitGangs judges gangs as a whole.
@@ -135,19 +83,28 @@ func (v *View) fitGangs(gangs []*gang, now *world) *Fit {
 			return fit
 		}
 	}
-	waiting := firstUnplaced(gangs, now)
-	if waiting == nil {
-		return v.fitAbout(slices.MaxFunc(gangs, func(a, b *gang) int {
-			return cmp.Compare(a.count*a.gpu().amount, b.count*b.gpu().amount)
-		}), now, FitsNow)
-	}
-	if g := firstUnplaced(gangs, v.alone); g != nil {
-		fit := v.fitAbout(g, now, FitsNever)
+	unplaced, sure := firstUnplaced(gangs, v.alone)
+	if unplaced != nil {
+		fit := v.fitAbout(unplaced, now, FitsNever)
 		fit.Reason, fit.Why = cause.TooLarge, "the suitable nodes cannot hold it together with the other pod sets, even with every other tenant gone"
 		return fit
 	}
-	fit := v.fitAbout(waiting, now, FitsLater)
-	fit.Reason, fit.Why = v.explainGangWait(waiting, now)
+	var fit *Fit
+	if waiting, _ := firstUnplaced(gangs, now); waiting != nil {
+		fit = v.fitAbout(waiting, now, FitsLater)
+		fit.Reason, fit.Why = v.explainGangWait(waiting, now)
+	} else {
+		fit = v.fitAbout(slices.MaxFunc(gangs, func(a, b *gang) int {
+			return cmp.Compare(a.count*a.gpu().amount, b.count*b.gpu().amount)
+		}), now, FitsNow)
+	}
+	for _, g := range gangs {
+		fit.Unmodelled = append(fit.Unmodelled, g.pools[0].demand.unmodelled...)
+	}
+	if !sure {
+		fit.Unmodelled = append(fit.Unmodelled, "whether its pod sets fit together, as there are too many ways to pack them")
+	}
+	fit.Unmodelled = slices.Compact(slices.Sorted(slices.Values(fit.Unmodelled)))
 	return fit
 }
 
@@ -165,8 +122,6 @@ func (v *View) fitAbout(g *gang, now *world, when NodeFit) *Fit {
 // gangStandings gives each node's best standing among the gang's pools.
 func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 	best := make([]standing, len(v.state.Nodes))
-	// In a rack that is short of room, it is not the idle node that is the nuisance.
-	oneNode := g.level == corev1.LabelHostname
 	for i, p := range g.pools {
 		t := v.trialOf(p.demand, now)
 		holdsNow, holdsAlone := g.domainsHolding(p, now), g.domainsHolding(p, v.alone)
@@ -176,9 +131,9 @@ func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 			switch short := (block{domainShort, g.level}); {
 			case s.fit == FitsNever || g.level == "":
 			case !holdsAlone[domain]:
-				s = standing{FitsNever, short, s.fit == FitsNow && oneNode}
+				s = standing{FitsNever, short, s.fit == FitsNow && g.piecemeal}
 			case s.fit == FitsNow && !holdsNow[domain]:
-				s = standing{FitsLater, short, oneNode}
+				s = standing{FitsLater, short, g.piecemeal}
 			}
 			if i == 0 || s.betterThan(best[node]) {
 				best[node] = s

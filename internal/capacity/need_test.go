@@ -177,3 +177,12 @@ func TestSizeFits(t *testing.T) {
 		}
 	}
 }
+
+func TestPlaceFlagsAnIdleNodeInABlockThatIsShort(t *testing.T) {
+	view := capacity.NewView(racks(0, 8, 0, 0), capacity.Ownership{}, capacity.Options{})
+	for _, row := range view.Inventory(view.Place(capacity.Need{GPUs: 8, Pods: 2, SameDomain: "block"}).Fit).Rows {
+		if row.Nuisance != (row.Name == "n0") {
+			t.Errorf("node %s: nuisance is %t", row.Name, row.Nuisance)
+		}
+	}
+}

@@ -38,27 +38,40 @@ func (v *View) Whole(fit *Fit, waiting []*Fit) (*Fit, *Size) {
 		}
 	}
 	size.Pods = max(size.Pods, 1)
-	if fit.domain != corev1.LabelHostname {
+	if fit.domain == "" {
 		return fit, &size
 	}
-	if total > size.PerPod*int64(size.Pods) {
+	if fit.domain == corev1.LabelHostname && total > size.PerPod*int64(size.Pods) {
 		size.PerPod, size.Pods = total, 1 // pods of several sizes on one node
 	}
 	flagged := *fit
-	flagged.standings = func() func(int) standing {
-		stand, allocatable, used, kept := fit.standings(), v.allocatableOf(resource), v.now.usedOf(resource), v.alone.usedOf(resource)
-		return func(node int) standing {
-			s := stand(node)
-			room := allocatable[node] - used[node]
-			if beside(node) {
-				s.nuisance = room+kept[node]-v.empty.usedOf(resource)[node] > 0
-			} else if s.obstacle == unselected || s.obstacle == noCompanion {
-				s.nuisance = room >= fit.PerPod && room < total
-			}
-			return s
-		}
-	}
+	flagged.standings = func() func(int) standing { return v.flagNuisances(fit, total) }
 	return &flagged, &size
+}
+
+// flagNuisances marks the nodes that would take the job's first pod, in a domain with less room than the total that it needs.
+func (v *View) flagNuisances(fit *Fit, total int64) func(node int) standing {
+	resource, beside, stand := corev1.ResourceName(fit.Resource), v.besideOf(fit), fit.standings()
+	allocatable, used, kept, fixed := v.allocatableOf(resource), v.now.usedOf(resource), v.alone.usedOf(resource), v.empty.usedOf(resource)
+	domainAt := func(node int) string {
+		domain, _ := domainOf(&v.state.Nodes[node], []string{fit.domain})
+		return domain
+	}
+	room := map[string]int64{}
+	for node := range allocatable {
+		room[domainAt(node)] += max(allocatable[node]-used[node], 0)
+	}
+	return func(node int) standing {
+		s, free := stand(node), allocatable[node]-used[node]
+		switch {
+		case beside(node):
+			s.nuisance = free+kept[node]-fixed[node] > 0
+		// A pod that is pinned by name was pinned to where the first one landed, which could have been here.
+		case s.obstacle == noCompanion || s.obstacle == unselected && fit.domain == corev1.LabelHostname:
+			s.nuisance = free >= fit.PerPod && room[domainAt(node)] < total
+		}
+		return s
+	}
 }
 
 // besideOf reports whether a node is in a domain that the pod is tied to.

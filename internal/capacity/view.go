@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 )
@@ -19,6 +20,8 @@ type View struct {
 	position    map[string]int
 	holders     []holder
 	byNamespace map[string][]holder
+	// evictedIn has the namespaces in which Kueue has evicted a workload. It leaves no mark on a Job's pods.
+	evictedIn   map[string]bool
 	devices     devices
 	allocatable map[corev1.ResourceName][]int64
 	accelerator map[corev1.ResourceName]bool
@@ -28,6 +31,7 @@ type View struct {
 
 	repellers map[string][]repeller
 	fits      map[string]*Fit
+	ceilings  map[corev1.ResourceName]Ceiling
 
 	everyNode           []int
 	byHostname, samples map[string][]int
@@ -48,8 +52,10 @@ func NewView(state *cluster.State, ownership Ownership, options Options) *View {
 		holders:     make([]holder, 0, len(state.Pods)),
 		allocatable: map[corev1.ResourceName][]int64{},
 		accelerator: map[corev1.ResourceName]bool{},
+		evictedIn:   map[string]bool{},
 		repellers:   map[string][]repeller{},
 		fits:        map[string]*Fit{},
+		ceilings:    map[corev1.ResourceName]Ceiling{},
 		samples:     map[string][]int{},
 	}
 	for i := range state.Nodes {
@@ -61,11 +67,32 @@ func NewView(state *cluster.State, ownership Ownership, options Options) *View {
 			v.holders = append(v.holders, holder{pod, int32(node), ownership.tenureOf(pod)})
 		}
 	}
+	for i := range state.Queues.Workloads {
+		if w := &state.Queues.Workloads[i]; !ownership.Predates(w.Created) && slices.ContainsFunc(w.Conditions, func(c metav1.Condition) bool {
+			return c.Type == "Evicted" && c.Status == metav1.ConditionTrue
+		}) {
+			v.evictedIn[w.Namespace] = true
+		}
+	}
 	v.indexDevices()
 	v.now = v.worldOf(func(holder) bool { return true })
-	v.alone = v.worldOf(func(h holder) bool { return h.tenure >= own })
+	v.alone = v.worldOf(func(h holder) bool { return h.tenure == permanent || h.tenure == own && !v.displaced(h.pod) })
 	v.empty = v.worldOf(func(h holder) bool { return h.tenure == permanent })
 	return v
+}
+
+// displaced reports whether one of the job's pods is on its way out because the scheduler or Kueue took its place away.
+// What waits to replace it is not starved by its own job.
+func (v *View) displaced(pod *cluster.Pod) bool {
+	if !pod.Terminating || pod.Detail == nil {
+		return false
+	}
+	if slices.ContainsFunc(pod.Detail.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Status == corev1.ConditionTrue && (c.Type == corev1.DisruptionTarget || c.Type == "TerminationTarget")
+	}) {
+		return true
+	}
+	return v.evictedIn[pod.Namespace]
 }
 
 // KnowsNodes reports whether the nodes could be read. Without them, nothing can be fitted.
@@ -104,8 +131,8 @@ func (v *View) allocatableOf(resource corev1.ResourceName) []int64 {
 	column := make([]int64, len(v.state.Nodes))
 	for i := range column {
 		amount, stated := v.state.Nodes[i].Allocatable[resource]
-		if !stated && resource == corev1.ResourcePods {
-			amount = math.MaxInt32 // every kubelet states a limit, so the dump was trimmed
+		if !stated && (resource == corev1.ResourcePods || resource == corev1.ResourceCPU || resource == corev1.ResourceMemory) {
+			amount = math.MaxInt64 / 2 // every kubelet states these, so the dump was trimmed
 		}
 		column[i] = amount
 	}

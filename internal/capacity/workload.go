@@ -197,7 +197,10 @@ func (v *View) poolOf(template cluster.Pod, f flavor, level string) pool {
 	detail.Spec.Tolerations = slices.Concat(detail.Spec.Tolerations, f.Tolerations)
 	template.Detail = &detail
 	p := pool{demand: v.demandOf(&template), flavor: f.Name, path: v.pathTo(level)}
-	p.demand.affinity = nil // the pods that it names are not made until the workload is admitted
+	if len(p.demand.affinity) > 0 {
+		p.demand.affinity = nil
+		p.demand.skip("affinity to pods that are not made until it is admitted")
+	}
 	selector := labels.SelectorFromValidatedSet(f.NodeLabels)
 	p.demand.pool = func(node *cluster.Node) bool {
 		_, inTopology := domainOf(node, f.levels)

@@ -147,11 +147,16 @@ func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool
 	default:
 		f = q.despiteRoom(about, pod, fit, s, gpuWork)
 	}
-	if len(fit.Unmodelled) > 0 && fit.When != capacity.FitsNever {
-		f.notes = append(f.notes, fmt.Sprintf("Not modelled for pod %s: %s. For that, the verdict leans on the scheduler's message.",
-			pod.Name, strings.Join(fit.Unmodelled, "; ")))
-	}
+	f.notes = append(f.notes, unmodelledNotes(about, fit)...)
 	q.findings = append(q.findings, f)
+}
+
+func unmodelledNotes(about object, fit *capacity.Fit) []string {
+	if fit == nil || len(fit.Unmodelled) == 0 || fit.When == capacity.FitsNever {
+		return nil
+	}
+	return []string{fmt.Sprintf("Not modelled for %s %s: %s. For that, the verdict leans on the scheduler's message.",
+		strings.ToLower(about.kind), about.name, strings.Join(fit.Unmodelled, "; "))}
 }
 
 // outsideFit reports whether the refusal is about something that the nodes and pods do not show.

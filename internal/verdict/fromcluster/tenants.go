@@ -2,7 +2,6 @@ package fromcluster
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
@@ -20,7 +19,10 @@ var preemptors = []*regexp.Regexp{
 	regexp.MustCompile(`(preemptor path: )[^\s;]+`),
 }
 
-var qualifiedName = regexp.MustCompile(`[\w.-]+/[\w.-]*\w`)
+var (
+	qualifiedName = regexp.MustCompile(`[\w.-]+/[\w.-]*\w`)
+	taintValue    = regexp.MustCompile(`taint \{[^\s{}]+: ([\w.-]+)\}`)
+)
 
 // hideTenants takes other tenants' names out of the quotations.
 func hideTenants(v *verdict.Verdict, state *cluster.State, own capacity.Ownership) {
@@ -34,14 +36,23 @@ func hideTenants(v *verdict.Verdict, state *cluster.State, own capacity.Ownershi
 	for namespace := range state.NamespaceLabels {
 		others[namespace] = true
 	}
+	for _, namespace := range own.Namespaces {
+		delete(others, namespace)
+	}
 	for _, quotations := range [][]verdict.Evidence{v.Evidence, v.SetAside} {
 		for i := range quotations {
 			text := quotations[i].Text
 			for _, preemptor := range preemptors {
 				text = preemptor.ReplaceAllString(text, "${1}"+hidden)
 			}
+			// A node is often reserved by a taint that bears its tenant's name.
+			for _, taint := range taintValue.FindAllStringSubmatch(text, -1) {
+				if others[taint[1]] {
+					text = strings.ReplaceAll(text, ": "+taint[1]+"}", ": "+hidden+"}")
+				}
+			}
 			quotations[i].Text = qualifiedName.ReplaceAllStringFunc(text, func(name string) string {
-				if namespace, _, _ := strings.Cut(name, "/"); others[namespace] && !slices.Contains(own.Namespaces, namespace) {
+				if namespace, _, _ := strings.Cut(name, "/"); others[namespace] {
 					return hidden
 				}
 				return name

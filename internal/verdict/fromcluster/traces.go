@@ -2,14 +2,17 @@ package fromcluster
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
@@ -112,21 +115,24 @@ func (q *inquiry) outlived(about object, s story, r remark, f family) string {
 
 var shortResource = regexp.MustCompile(`Insufficient (\S+/[\w.-]*\w)`)
 
+var (
+	quotaRequest = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+)`)
+	quotaAmount  = regexp.MustCompile(`requests\.([\w.-]+/[\w.-]+)=(\d{1,9})\b`)
+)
+
 var tiedToNodes = regexp.MustCompile(`didn't match (?:Pod's node affinity|node selector|pod affinity)|didn't satisfy plugin\(s\) \[NodeAffinity\]`)
 
-// withNodesInView refines the scheduler's word on a deleted pod by what the nodes show now.
+// withNodesInView refines the word on a pod that is deleted, or was never created, by what the nodes show now.
 func (q *inquiry) withNodesInView(about object, s story, r remark, gpuWork bool) finding {
 	f := byWords(about, s, r, gpuWork)
-	if f.cause != cause.Saturation || f.reason != cause.Full {
+	if f.cause != cause.Saturation {
 		return f
 	}
-	// Before 1.34, a cluster with no GPUs is worded like a full one.
-	if short := shortResource.FindStringSubmatch(r.text); short != nil && len(q.state.Nodes) > 0 &&
-		q.view.IsAccelerator(corev1.ResourceName(short[1])) && !q.view.Advertises(short[1]) && !strings.Contains(r.text, "No preemption victims") {
-		r.Cause, r.Reason, r.Explanation = cause.Unsatisfiable, cause.NoGPUs, "No node offers "+short[1]+"."
+	if reason, explanation := q.hopeless(r); reason != "" {
+		r.Cause, r.Reason, r.Explanation = cause.Unsatisfiable, reason, explanation
 		return byWords(about, s, r, true)
 	}
-	if !tiedToNodes.MatchString(r.text) {
+	if f.reason != cause.Full || !tiedToNodes.MatchString(r.text) {
 		return f
 	}
 	if q.withRoom == nil {
@@ -137,4 +143,30 @@ func (q *inquiry) withNodesInView(about object, s story, r remark, gpuWork bool)
 		f.notes = append(f.notes, "GPUs are free now, but the pod's selector or affinity ruled some nodes out.")
 	}
 	return f
+}
+
+// hopeless gives a reason if the nodes show that no tenant's leaving would end the shortage that r tells of.
+func (q *inquiry) hopeless(r remark) (reason cause.Reason, explanation string) {
+	if asked := quotaRequest.FindStringSubmatch(r.text); asked != nil {
+		for _, request := range quotaAmount.FindAllStringSubmatch(asked[1], -1) {
+			resource := request[1]
+			amount, _ := strconv.ParseInt(request[2], 10, 64) // the pattern admits only numbers that fit
+			if most := q.view.CeilingOf(resource).PerNode; most > 0 && amount > most {
+				return cause.TooLarge, fmt.Sprintf("Its quota is in use, but a pod asks for %s and the largest node has only %d.",
+					capacity.Count(amount, capacity.Unit(resource)), most)
+			}
+		}
+	}
+	short := shortResource.FindStringSubmatch(r.text)
+	if short == nil || r.Reason != cause.Full || len(q.state.Nodes) == 0 || !q.view.IsAccelerator(corev1.ResourceName(short[1])) {
+		return "", ""
+	}
+	switch ceiling := q.view.CeilingOf(short[1]); {
+	// Before 1.34, a cluster with no GPUs is worded like a full one.
+	case !q.view.Advertises(short[1]) && !strings.Contains(r.text, "No preemption victims"):
+		return cause.NoGPUs, "No node offers " + short[1] + "."
+	case ceiling.Filled && !ceiling.FilledAt.After(r.last):
+		return cause.OwnPods, "The job's own pods held every " + capacity.Unit(short[1]) + " that it could have had."
+	}
+	return "", ""
 }

@@ -97,6 +97,7 @@ func (q *inquiry) judgeQueued(about object, w *cluster.Workload, s story) findin
 	if lost, ok := q.mishap(about, s, gpuWork); ok {
 		f.evidence = append(f.evidence, lost.evidence...)
 	}
+	f.notes = append(f.notes, unmodelledNotes(about, fit)...)
 	return f
 }
 

@@ -28,7 +28,7 @@ func (c *Client) CreateCheck(ctx context.Context, check Check) error {
 		Name: check.Name, HeadSHA: check.SHA, ExternalID: &check.Key, Status: new("completed"), Conclusion: new(string(Neutral)),
 		Output: &gogithub.CheckRunOutput{Title: &check.Title, Summary: new(check.Summary + "\n<!-- check " + check.Key + " -->\n")},
 	}
-	op := operation{what: "add the check to the commit", permission: "checks: write"}
+	op := operation{what: "add the check to the commit", permission: writeChecks}
 	var err error
 	return c.retry(ctx, func() error {
 		if KindOf(err) == Unclear {
@@ -38,7 +38,7 @@ func (c *Client) CreateCheck(ctx context.Context, check Check) error {
 			}
 		}
 		err = c.once(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-			_, response, err := c.api.Checks.CreateCheckRun(ctx, c.owner, c.name, options)
+			_, response, err := c.api().Checks.CreateCheckRun(ctx, c.owner, c.name, options)
 			return response, err
 		})
 		return err
@@ -48,10 +48,10 @@ func (c *Client) CreateCheck(ctx context.Context, check Check) error {
 // CheckKeys lists the keys of a commit's checks of one name.
 func (c *Client) CheckKeys(ctx context.Context, sha, name string) ([]string, error) {
 	var keys []string
-	op := operation{what: "list the commit's checks", permission: "checks: read"}
+	op := operation{what: "list the commit's checks", permission: readChecks}
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
 		options := &gogithub.ListCheckRunsOptions{CheckName: &name, Filter: new("all"), ListOptions: page}
-		listed, response, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.name, sha, options)
+		listed, response, err := c.api().Checks.ListCheckRunsForRef(ctx, c.owner, c.name, sha, options)
 		if err != nil || listed == nil {
 			return response, true, err
 		}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/avast/retry-go/v4"
@@ -55,25 +56,18 @@ type Config struct {
 type Client struct {
 	Config
 	owner, name string
-	api         *gogithub.Client
-	// logHost has no token.
-	logHost *http.Client
-	slots   chan struct{}
-	pace    *rate.Limiter
+	base        *url.URL
+	// transport adds no token.
+	transport http.RoundTripper
+	slots     chan struct{}
+	pace      *rate.Limiter
+	retries   atomic.Int64
 
 	mu          sync.Mutex
 	quota       Quota
 	pausedUntil time.Time
+	pausedBy    *Error
 }
-
-// Quota is the hourly rate limit, as last reported. Limit is 0 where there is none.
-type Quota struct {
-	Limit, Remaining int
-	Reset            time.Time
-}
-
-// Low reports whether work that can wait should leave the rest to the repository's other jobs.
-func (q Quota) Low() bool { return q.Limit > 0 && q.Remaining <= min(q.Limit/5, 200) }
 
 // New checks the configuration. It makes no call.
 func New(config Config) (*Client, error) {
@@ -100,31 +94,46 @@ func New(config Config) (*Client, error) {
 	if config.Timeout == 0 {
 		config.Timeout = defaultTimeout
 	}
-	transport := newTransport(config.Token)
-	api := gogithub.NewClient(&http.Client{Transport: transport, CheckRedirect: followRenames}).WithAuthToken(config.Token)
-	api.BaseURL, api.UserAgent = base, "gpu-rerun"
 	return &Client{
-		Config: config, owner: owner, name: name, api: api, logHost: &http.Client{Transport: transport},
+		Config: config, owner: owner, name: name, base: base, transport: newTransport(config.Token),
 		slots: make(chan struct{}, MaxInFlight), pace: rate.NewLimiter(callsPerSecond, burstCalls),
 	}, nil
 }
 
-// Quota is what GitHub last said of the rate limit.
-func (c *Client) Quota() Quota {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.quota
+// api is new for each call. One that is kept refuses calls by itself until the
+// hourly reset, also where GitHub asked for a much shorter wait.
+func (c *Client) api() *gogithub.Client {
+	api := gogithub.NewClient(&http.Client{Transport: c.transport, CheckRedirect: followRenames}).WithAuthToken(c.Token)
+	api.BaseURL, api.UserAgent = c.base, "gpu-rerun"
+	return api
 }
+
+// Retries counts the calls that were sent again so far, each after a wait.
+func (c *Client) Retries() int64 { return c.retries.Load() }
 
 // operation describes a call, for its errors.
 type operation struct {
 	// what completes "could not ...".
 	what string
 	// permission is the line that the workflow's `permissions:` needs for it.
-	permission string
+	permission permission
 	// timeout replaces the client's.
 	timeout time.Duration
 }
+
+// permission is a line for `permissions:`. Where a call only reads, it is still the
+// line that the whole command needs, so that one error finishes the set-up.
+type permission struct{ line, lesser string }
+
+var (
+	readActions  = permission{"actions: write", "`actions: read` is enough for dry-run and history"}
+	writeActions = permission{line: "actions: write"}
+	readChecks   = permission{"checks: write", "`checks: read` is enough if no check is to be posted"}
+	writeChecks  = permission{line: "checks: write"}
+	readPulls    = permission{line: "pull-requests: read"}
+	writePulls   = permission{line: "pull-requests: write"}
+	readContents = permission{line: "contents: read"}
+)
 
 type request func(context.Context) (*gogithub.Response, error)
 
@@ -134,8 +143,15 @@ func (c *Client) call(ctx context.Context, op operation, send request) error {
 }
 
 func (c *Client) retry(ctx context.Context, try func() error) error {
-	stalls := 0
-	return retry.Do(try,
+	stalls, again := 0, false
+	counted := func() error {
+		if again {
+			c.retries.Add(1)
+		}
+		again = true
+		return try()
+	}
+	return retry.Do(counted,
 		retry.Context(ctx), retry.Attempts(maxTries), retry.LastErrorOnly(true), retry.WithTimer(c.Clock),
 		retry.Delay(firstBackoff), retry.MaxJitter(firstBackoff/2),
 		retry.RetryIf(func(err error) bool {
@@ -172,40 +188,10 @@ func (c *Client) once(ctx context.Context, op operation, send request) error {
 		return nil
 	}
 	failure := c.explain(op, err)
-	if failure.Kind == RateLimited && Temporary(failure) {
-		c.pause(failure.wait)
+	if failure.wait > 0 {
+		c.pause(failure)
 	}
 	return failure
-}
-
-// AwaitRateLimit returns once the wait that GitHub last asked for is over.
-func (c *Client) AwaitRateLimit(ctx context.Context) error {
-	c.mu.Lock()
-	until := c.pausedUntil
-	c.mu.Unlock()
-	return Sleep(ctx, c.Clock, until.Sub(c.Clock.Now()))
-}
-
-// pause holds back every call, not only the refused one: GitHub bans clients that keep asking.
-func (c *Client) pause(wait time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now := c.Clock.Now()
-	if !c.pausedUntil.After(now) {
-		c.Progress(fmt.Sprintf("GitHub's rate limit was reached; waiting %s", wait.Round(time.Second)))
-	}
-	if until := now.Add(wait); until.After(c.pausedUntil) {
-		c.pausedUntil = until
-	}
-}
-
-func (c *Client) noteQuota(response *gogithub.Response) {
-	if response == nil || response.Rate.Limit == 0 {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.quota = Quota{Limit: response.Rate.Limit, Remaining: response.Rate.Remaining, Reset: response.Rate.Reset.Time}
 }
 
 // pages fetches page after page until there are no more, or fetch has seen enough.

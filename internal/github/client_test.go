@@ -1,6 +1,8 @@
 package github
 
 import (
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +12,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	gogithub "github.com/google/go-github/v60/github"
 	"golang.org/x/text/transform"
 	"pgregory.net/rapid"
 
@@ -118,8 +121,67 @@ func TestSpentRateLimitSaysWhenItEnds(t *testing.T) {
 	if _, err := client.Run(t.Context(), id); err != nil || !client.Quota().Low() {
 		t.Fatalf("error %v, quota %+v", err, client.Quota())
 	}
-	_, err := client.Run(t.Context(), id)
-	if KindOf(err) != RateLimited || !strings.Contains(err.Error(), "rate limit is spent until") || hub.APICalls() != 1 {
-		t.Errorf("error = %v after %d calls", err, hub.APICalls())
+	// Once refused, it does not ask again.
+	for range 2 {
+		_, err := client.Run(t.Context(), id)
+		if KindOf(err) != RateLimited || !strings.Contains(err.Error(), "rate limit is spent until") || hub.APICalls() != 2 {
+			t.Errorf("error = %v after %d calls", err, hub.APICalls())
+		}
+	}
+}
+
+// Every answer names the hourly reset, which is not the wait unless that limit is spent and nothing else is said.
+func TestWaitThatGitHubAsksForIsObeyed(t *testing.T) {
+	const (
+		primary   = `{"message": "API rate limit exceeded"}`
+		secondary = `{"message": "You have exceeded a secondary rate limit.", "documentation_url": "https://docs.github.com/rest#secondary-rate-limits"}`
+	)
+	for name, c := range map[string]struct {
+		status                      int
+		body, remaining, retryAfter string
+		want                        time.Duration
+	}{
+		"secondary, bare":        {403, secondary, "900", "", time.Minute},
+		"secondary, with a wait": {403, secondary, "900", "7", 7 * time.Second},
+		"spent, with a wait":     {403, primary, "0", "7", 7 * time.Second},
+		"429, with a wait":       {429, primary, "0", "7", 7 * time.Second},
+		"unavailable":            {503, "", "900", "7", 7 * time.Second},
+	} {
+		var refused atomic.Bool
+		client := clientOf(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if refused.Swap(true) {
+				_, _ = io.WriteString(w, `{"id": 1}`)
+				return
+			}
+			w.Header().Set("X-Ratelimit-Remaining", c.remaining)
+			w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(time.Now().Add(time.Hour).Unix()))
+			w.Header().Set("Retry-After", c.retryAfter)
+			w.WriteHeader(c.status)
+			_, _ = io.WriteString(w, c.body)
+		}))
+		var said string
+		client.Progress = func(message string) { said = message }
+		if _, err := client.Run(t.Context(), 1); err != nil || !strings.HasSuffix(said, "waiting "+c.want.String()) {
+			t.Errorf("%s: error %v, after saying %q", name, err, said)
+		}
+	}
+}
+
+func TestUnparsableSignedAddressIsNotQuoted(t *testing.T) {
+	client := clientOf(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/%zz?sig=secret")
+		w.WriteHeader(http.StatusFound)
+	}))
+	if err := client.Log(t.Context(), 1, func(io.Reader) {}); err == nil || strings.Contains(err.Error(), "sig=") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestJobsAreReadToTheirCountWithoutALinkHeader(t *testing.T) {
+	client := clientOf(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_ = json.NewEncoder(w).Encode(gogithub.Jobs{TotalCount: new(3), Jobs: []*gogithub.WorkflowJob{{Name: new(r.URL.Query().Get("page"))}}})
+	}))
+	if jobs, err := client.Jobs(t.Context(), Run{ID: 1, Attempt: 1}); err != nil || len(jobs) != 3 || jobs[2].Name != "3" {
+		t.Errorf("got %v, %v; want three pages", jobs, err)
 	}
 }

@@ -92,13 +92,9 @@ func (c *Client) explain(op operation, err error) *Error {
 	if answer, ok := errors.AsType[*gogithub.ErrorResponse](err); ok {
 		c.explainAnswer(failure, op, answer.Response, answer.Message)
 	} else if limit, ok := errors.AsType[*gogithub.RateLimitError](err); ok {
-		c.explainLimit(failure, limit.Response.Header, limit.Rate.Reset.Time)
+		c.explainLimit(failure, limit.Response.Header)
 	} else if limit, ok := errors.AsType[*gogithub.AbuseRateLimitError](err); ok {
-		var until time.Time
-		if limit.RetryAfter != nil {
-			until = c.Clock.Now().Add(*limit.RetryAfter)
-		}
-		c.explainLimit(failure, limit.Response.Header, until)
+		c.explainLimit(failure, limit.Response.Header)
 	} else {
 		// A url.Error would print the address, and a log's is signed.
 		if inner, ok := errors.AsType[*url.Error](err); ok {
@@ -122,21 +118,23 @@ func (c *Client) explainAnswer(failure *Error, op operation, response *http.Resp
 	}
 	switch failure.Kind {
 	case RateLimited:
-		var reset time.Time
-		if seconds, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && response.Header.Get("X-Ratelimit-Remaining") == "0" {
-			reset = time.Unix(seconds, 0)
-		}
-		c.explainLimit(failure, response.Header, reset)
+		c.explainLimit(failure, response.Header)
 	case BadToken:
 		failure.fix = "The token is wrong or has expired: set github-token to ${{ github.token }}, or GITHUB_TOKEN to a valid token"
 	case NoPermission:
-		failure.fix = fmt.Sprintf("Add `%s` under `permissions:` in the calling workflow, or give the token that right", op.permission)
+		failure.fix = fmt.Sprintf("Add `%s` under `permissions:` in the calling workflow, or give the token that right", op.permission.line)
+		if op.permission.lesser != "" {
+			failure.fix += " (" + op.permission.lesser + ")"
+		}
 	case NotFound:
-		failure.fix = fmt.Sprintf("Check that it exists in %s; a private repository also answers so to a token without `%s`", c.Repository, op.permission)
+		failure.fix = fmt.Sprintf("Check that it exists in %s; a private repository also answers so to a token without `%s`", c.Repository, op.permission.line)
 	case Expired:
 		failure.answer = "it has expired (GitHub answered 410)"
 	case Unclear:
 		failure.fix = "The fault is on GitHub's side: try again later"
+		if wait, asked := retryAfter(response.Header); asked && wait <= MaxRateLimitWait {
+			failure.wait = wait
+		}
 	default:
 		if strings.Contains(message, "via a GitHub App") {
 			failure.fix = "A personal access token cannot create checks: use ${{ github.token }} or an App's token, or set check: false"
@@ -165,13 +163,19 @@ func classify(response *http.Response, message string) Kind {
 	return Refused
 }
 
-// explainLimit obeys Retry-After, else the time of the reset, else waits the minute that GitHub asks for.
-func (c *Client) explainLimit(failure *Error, header http.Header, reset time.Time) {
+func retryAfter(header http.Header) (wait time.Duration, asked bool) {
+	seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31)
+	return time.Duration(seconds) * time.Second, err == nil
+}
+
+// explainLimit obeys Retry-After, else the reset of a spent hourly limit, else waits the minute that GitHub asks for.
+func (c *Client) explainLimit(failure *Error, header http.Header) {
 	failure.Kind, failure.wait = RateLimited, time.Minute
-	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31); err == nil {
-		failure.wait = time.Duration(seconds) * time.Second
-	} else if !reset.IsZero() {
-		failure.wait = max(reset.Sub(c.Clock.Now()), 0) + time.Second
+	reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
+	if wait, asked := retryAfter(header); asked {
+		failure.wait = wait
+	} else if err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
+		failure.wait = max(time.Unix(reset, 0).Sub(c.Clock.Now()), 0) + time.Second
 	}
 	failure.answer = "GitHub's rate limit is spent until " + c.Clock.Now().Add(failure.wait).UTC().Format("15:04:05 UTC")
 	failure.fix = "Try again then, or use an App's token, which has a limit of its own"

@@ -26,14 +26,14 @@ func (c *Client) Jobs(ctx context.Context, of Run) ([]Job, error) {
 	run, attempt := of.ID, of.Attempt
 	op := operation{what: fmt.Sprintf("list the jobs of run %d, attempt %d", run, attempt), permission: readActions}
 	jobs, err := c.listJobs(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Jobs, *gogithub.Response, error) {
-		return c.api.Actions.ListWorkflowJobsAttempt(ctx, c.owner, c.name, run, int64(attempt), &page)
+		return c.api().Actions.ListWorkflowJobsAttempt(ctx, c.owner, c.name, run, int64(attempt), &page)
 	})
 	if KindOf(err) != NotFound {
 		return jobs, err
 	}
 	// An attempt's own list may be missing, and is for one without jobs.
 	all, allErr := c.listJobs(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Jobs, *gogithub.Response, error) {
-		return c.api.Actions.ListWorkflowJobs(ctx, c.owner, c.name, run, &gogithub.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
+		return c.api().Actions.ListWorkflowJobs(ctx, c.owner, c.name, run, &gogithub.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
 	})
 	for _, job := range all {
 		if job.Attempt == 0 {
@@ -66,6 +66,10 @@ func (c *Client) listJobs(ctx context.Context, op operation, list func(context.C
 				Conclusion: Conclusion(job.GetConclusion()), Started: job.GetStartedAt().Time, Completed: job.GetCompletedAt().Time,
 			})
 		}
+		// A job that went unlisted could be the real failure, so a lost Link header does not end the list.
+		if len(listed.Jobs) > 0 && len(jobs) < listed.GetTotalCount() {
+			response.NextPage = page.Page + 1
+		}
 		return response, false, nil
 	})
 	return jobs, err
@@ -74,9 +78,9 @@ func (c *Client) listJobs(ctx context.Context, op operation, list func(context.C
 // Annotations lists the messages of a job's annotations.
 func (c *Client) Annotations(ctx context.Context, job int64) ([]string, error) {
 	var messages []string
-	op := operation{what: "read a job's annotations", permission: "checks: read"}
+	op := operation{what: "read a job's annotations", permission: readChecks}
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
-		annotations, response, err := c.api.Checks.ListCheckRunAnnotations(ctx, c.owner, c.name, job, &page)
+		annotations, response, err := c.api().Checks.ListCheckRunAnnotations(ctx, c.owner, c.name, job, &page)
 		for _, annotation := range annotations {
 			messages = append(messages, annotation.GetMessage())
 		}
@@ -113,11 +117,11 @@ func (c *Client) Log(ctx context.Context, job int64, read func(io.Reader)) error
 // openLog asks for a fresh signed address, as each lasts a minute, and opens it without the token.
 func (c *Client) openLog(ctx context.Context, job int64) (*gogithub.Response, io.ReadCloser, error) {
 	// GetWorkflowJobLogs would drop GitHub's message, which tells one 403 from another.
-	request, err := c.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", c.Repository, job), nil)
+	request, err := c.api().NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", c.Repository, job), nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	response, err := c.api.BareDo(ctx, request)
+	response, err := c.api().BareDo(ctx, request)
 	if err == nil {
 		return response, response.Body, nil
 	}
@@ -131,7 +135,7 @@ func (c *Client) openLog(ctx context.Context, job int64) (*gogithub.Response, io
 	if err != nil {
 		return response, nil, errNotGitHub
 	}
-	download, err := c.logHost.Do(request)
+	download, err := (&http.Client{Transport: c.transport}).Do(request)
 	if err != nil {
 		return response, nil, err
 	}

@@ -17,8 +17,6 @@ type Pull struct {
 	SHA string
 }
 
-const readPulls = "pull-requests: read"
-
 func pullOf(pull *gogithub.PullRequest) Pull {
 	return Pull{Number: pull.GetNumber(), Open: pull.GetState() == "open", SHA: pull.GetHead().GetSHA()}
 }
@@ -28,7 +26,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	var pull Pull
 	op := operation{what: fmt.Sprintf("read pull request %d", number), permission: readPulls}
 	err := c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-		wire, response, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
+		wire, response, err := c.api().PullRequests.Get(ctx, c.owner, c.name, number)
 		if pull = pullOf(wire); err == nil && wire.GetState() == "" {
 			err = errNotGitHub
 		}
@@ -49,7 +47,7 @@ func (c *Client) PullOf(ctx context.Context, run Run) (Pull, error) {
 	op := operation{what: "find the run's pull request", permission: readPulls}
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
 		options := &gogithub.PullRequestListOptions{State: "open", Head: owner + ":" + run.Branch, ListOptions: page}
-		pulls, response, err := c.api.PullRequests.List(ctx, c.owner, c.name, options)
+		pulls, response, err := c.api().PullRequests.List(ctx, c.owner, c.name, options)
 		for _, wire := range pulls {
 			sameHead := cmp.Or(wire.GetHead().GetRef(), run.Branch) == run.Branch &&
 				strings.EqualFold(cmp.Or(wire.GetHead().GetRepo().GetFullName(), head), head)
@@ -66,7 +64,7 @@ func (c *Client) PullOf(ctx context.Context, run Run) (Pull, error) {
 
 // KeepComment makes the token's one comment that opens with marker read marker and body.
 func (c *Client) KeepComment(ctx context.Context, pull int, marker, body string) error {
-	op := operation{what: fmt.Sprintf("comment on pull request %d", pull), permission: "pull-requests: write"}
+	op := operation{what: fmt.Sprintf("comment on pull request %d", pull), permission: writePulls}
 	comment := &gogithub.IssueComment{Body: new(marker + "\n" + body)}
 	var searchErr error
 	// Search anew before each try, as a write with an unclear answer may have made the comment.
@@ -77,9 +75,9 @@ func (c *Client) KeepComment(ctx context.Context, pull int, marker, body string)
 		}
 		return c.once(ctx, op, func(ctx context.Context) (response *gogithub.Response, err error) {
 			if id == 0 {
-				_, response, err = c.api.Issues.CreateComment(ctx, c.owner, c.name, pull, comment)
+				_, response, err = c.api().Issues.CreateComment(ctx, c.owner, c.name, pull, comment)
 			} else {
-				_, response, err = c.api.Issues.EditComment(ctx, c.owner, c.name, id, comment)
+				_, response, err = c.api().Issues.EditComment(ctx, c.owner, c.name, id, comment)
 			}
 			return response, err
 		})
@@ -92,7 +90,7 @@ func (c *Client) findComment(ctx context.Context, op operation, pull int, marker
 	var byBot int64
 	byPerson := map[string]int64{}
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
-		comments, response, err := c.api.Issues.ListComments(ctx, c.owner, c.name, pull, &gogithub.IssueListCommentsOptions{ListOptions: page})
+		comments, response, err := c.api().Issues.ListComments(ctx, c.owner, c.name, pull, &gogithub.IssueListCommentsOptions{ListOptions: page})
 		for _, comment := range comments {
 			switch author := comment.GetUser(); {
 			case !strings.HasPrefix(comment.GetBody(), marker):
@@ -111,7 +109,7 @@ func (c *Client) findComment(ctx context.Context, op operation, pull int, marker
 	// Only a personal token has a user; any other is refused.
 	var self *gogithub.User
 	err = c.call(ctx, op, func(ctx context.Context) (response *gogithub.Response, err error) {
-		self, response, err = c.api.Users.Get(ctx, "")
+		self, response, err = c.api().Users.Get(ctx, "")
 		return response, err
 	})
 	if kind := KindOf(err); kind == Unclear || kind == RateLimited {

@@ -81,17 +81,15 @@ func (w *wireRun) run() Run {
 	return run
 }
 
-const readActions = "actions: read"
-
 // errNotGitHub keeps an empty or foreign answer from passing for "nothing there".
 var errNotGitHub = errors.New("the answer is not what GitHub's API sends")
 
 func (c *Client) get(ctx context.Context, relative string, into any) (*gogithub.Response, error) {
-	request, err := c.api.NewRequest(http.MethodGet, "repos/"+c.Repository+"/"+relative, nil)
+	request, err := c.api().NewRequest(http.MethodGet, "repos/"+c.Repository+"/"+relative, nil)
 	if err != nil {
 		return nil, err
 	}
-	return c.api.Do(ctx, request, into)
+	return c.api().Do(ctx, request, into)
 }
 
 // Run reads a run's newest attempt.
@@ -194,21 +192,21 @@ func (c *Client) RunsSince(ctx context.Context, workflow string, since time.Time
 // Rerun asks, once, for a rerun of one job, or with job 0 of all the run's
 // failed jobs. It is not retried: after an Unclear error it may have worked.
 func (c *Client) Rerun(ctx context.Context, run, job int64) error {
-	op := operation{what: fmt.Sprintf("rerun run %d", run), permission: "actions: write"}
+	op := operation{what: fmt.Sprintf("rerun run %d", run), permission: writeActions}
 	return c.once(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
 		if job != 0 {
-			return c.api.Actions.RerunJobByID(ctx, c.owner, c.name, job)
+			return c.api().Actions.RerunJobByID(ctx, c.owner, c.name, job)
 		}
-		return c.api.Actions.RerunFailedJobsByID(ctx, c.owner, c.name, run)
+		return c.api().Actions.RerunFailedJobsByID(ctx, c.owner, c.name, run)
 	})
 }
 
 // DefaultBranch reads the name of the repository's default branch.
 func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 	var branch string
-	op := operation{what: "read the repository's default branch", permission: "contents: read"}
+	op := operation{what: "read the repository's default branch", permission: readContents}
 	err := c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-		repository, response, err := c.api.Repositories.Get(ctx, c.owner, c.name)
+		repository, response, err := c.api().Repositories.Get(ctx, c.owner, c.name)
 		branch = repository.GetDefaultBranch()
 		return response, err
 	})
@@ -220,8 +218,27 @@ func (c *Client) Dispatch(ctx context.Context, workflow, branch string, run int6
 	event := gogithub.CreateWorkflowDispatchEventRequest{
 		Ref: branch, Inputs: map[string]any{"run-id": strconv.FormatInt(run, 10), "run-attempt": strconv.Itoa(attempt)},
 	}
-	op := operation{what: "dispatch " + workflow, permission: "actions: write"}
+	op := operation{what: "dispatch " + workflow, permission: writeActions}
 	return c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-		return c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.name, url.PathEscape(workflow), event)
+		return c.api().Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.name, url.PathEscape(workflow), event)
 	})
+}
+
+// WorkflowsNamed lists the ids of the workflows that have this `name:`, which need not be unique.
+func (c *Client) WorkflowsNamed(ctx context.Context, name string) ([]string, error) {
+	var ids []string
+	op := operation{what: "list the repository's workflows", permission: readActions}
+	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
+		listed, response, err := c.api().Actions.ListWorkflows(ctx, c.owner, c.name, &page)
+		if err != nil || listed == nil {
+			return response, true, err
+		}
+		for _, workflow := range listed.Workflows {
+			if workflow.GetName() == name {
+				ids = append(ids, strconv.FormatInt(workflow.GetID(), 10))
+			}
+		}
+		return response, false, nil
+	})
+	return ids, err
 }

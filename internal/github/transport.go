@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"net/url"
 
 	"golang.org/x/text/transform"
 )
@@ -11,8 +12,8 @@ import (
 // A shorter token would match ordinary words, and GitHub issues none.
 const minTokenBytes = 8
 
-// hidingTransport blanks the token in every answer. What we read is quoted in
-// checks and comments, and those pass through no masker.
+// hidingTransport keeps the token and signed addresses out of what we read. That
+// is quoted in checks and comments, which pass through no masker.
 type hidingTransport struct {
 	next  http.RoundTripper
 	token hider
@@ -20,21 +21,26 @@ type hidingTransport struct {
 
 func newTransport(token string) http.RoundTripper {
 	next := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: MaxInFlight}
-	if len(token) < minTokenBytes {
-		return next
-	}
 	return hidingTransport{next, hider{secret: []byte(token)}}
 }
 
 func (t hidingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.next.RoundTrip(request)
-	if err == nil {
+	if err != nil {
+		return nil, err
+	}
+	// http.Client would quote an address that it cannot parse.
+	if _, err := url.Parse(response.Header.Get("Location")); err != nil {
+		_ = response.Body.Close()
+		return nil, errNotGitHub
+	}
+	if len(t.token.secret) >= minTokenBytes {
 		response.Body = struct {
 			io.Reader
 			io.Closer
 		}{transform.NewReader(response.Body, t.token), response.Body}
 	}
-	return response, err
+	return response, nil
 }
 
 // hider replaces a secret in a stream as the runner does.

@@ -205,7 +205,9 @@ func TestMissingRightsNameTheLineToAdd(t *testing.T) {
 			if c.denied == "actions: write" {
 				result.want(t, 1, "fail", "no-permission")
 			}
-			if wantIn(t, result.stderr, "Add `"+c.denied+"` under `permissions:`"); result.code != c.code || len(hub.Reruns()) != c.reruns {
+			// Naming only the right to read would lead to a second error.
+			needed := strings.NewReplacer("actions: read", "actions: write", "checks: read", "checks: write").Replace(c.denied)
+			if wantIn(t, result.stderr, "Add `"+needed+"` under `permissions:`", "`"+c.denied+"`"); result.code != c.code || len(hub.Reruns()) != c.reruns {
 				t.Errorf("exit %d with %d reruns, want %d with %d", result.code, len(hub.Reruns()), c.code, c.reruns)
 			}
 		})

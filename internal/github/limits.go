@@ -1,0 +1,63 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	gogithub "github.com/google/go-github/v60/github"
+)
+
+// Quota is the hourly rate limit, as last reported. Limit is 0 where there is none.
+type Quota struct {
+	Limit, Remaining int
+	Reset            time.Time
+}
+
+// Low reports whether work that can wait should leave the rest to the repository's other jobs.
+func (q Quota) Low() bool { return q.Limit > 0 && q.Remaining <= min(q.Limit/5, 200) }
+
+// Quota is what GitHub last said of the rate limit.
+func (c *Client) Quota() Quota {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.quota
+}
+
+func (c *Client) noteQuota(response *gogithub.Response) {
+	if response == nil || response.Rate.Limit == 0 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.quota = Quota{Limit: response.Rate.Limit, Remaining: response.Rate.Remaining, Reset: response.Rate.Reset.Time}
+}
+
+// AwaitRateLimit returns once the wait that GitHub last asked for is over. It fails at once if that is too long to wait out.
+func (c *Client) AwaitRateLimit(ctx context.Context) error {
+	c.mu.Lock()
+	until, refusal := c.pausedUntil, c.pausedBy
+	c.mu.Unlock()
+	wait := until.Sub(c.Clock.Now())
+	if wait > MaxRateLimitWait {
+		return refusal
+	}
+	return Sleep(ctx, c.Clock, wait)
+}
+
+// pause holds back every call, not only the refused one: GitHub bans clients that keep asking.
+func (c *Client) pause(refusal *Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.Clock.Now()
+	if Temporary(refusal) && !c.pausedUntil.After(now) {
+		why := "GitHub's rate limit was reached"
+		if refusal.Kind != RateLimited {
+			why = "GitHub is unavailable"
+		}
+		c.Progress(fmt.Sprintf("%s; waiting %s", why, refusal.wait.Round(time.Second)))
+	}
+	if until := now.Add(refusal.wait); until.After(c.pausedUntil) {
+		c.pausedUntil, c.pausedBy = until, refusal
+	}
+}

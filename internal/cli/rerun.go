@@ -10,12 +10,14 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 func init() { runners[option.Rerun] = runRerun }
@@ -144,7 +146,7 @@ func (in *invocation) sweep(ctx context.Context, controller *rerun.Controller, g
 		sweep.Since = in.options.Since.Time(now)
 	}
 	if in.clusterGiven() {
-		sweep.Room = func(need capacity.Size) policy.Room { return given.room(ctx, need) }
+		sweep.Room = func(starved verdict.Verdict) policy.Room { return given.room(ctx, starved) }
 	}
 	swept := controller.Sweep(ctx, sweep)
 	for _, warning := range swept.Warnings {
@@ -207,7 +209,8 @@ func (g *givenCluster) table(ctx context.Context) *report.GivenCluster {
 	return g.loaded
 }
 
-func (g *givenCluster) room(ctx context.Context, need capacity.Size) policy.Room {
+func (g *givenCluster) room(ctx context.Context, starved verdict.Verdict) policy.Room {
+	need := *starved.Need
 	if g.table(ctx); g.state == nil {
 		return policy.CannotTell
 	}
@@ -218,9 +221,9 @@ func (g *givenCluster) room(ctx context.Context, need capacity.Size) policy.Room
 	if !view.KnowsNodes() || !view.KnowsUsage(need.Resource) {
 		return policy.CannotTell
 	}
-	if fits, known := capacity.SizeFits(g.state, need); known && !fits {
-		return policy.DoesNotFit
+	// A pool that was seen to grow does so only while pods wait for it, so its being too small now says nothing.
+	if fits, largeEnough := capacity.SizeFits(g.state, need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
+		return policy.Fits
 	}
-	// Also where even the empty cluster is too small: a pool that has shrunk grows only once pods wait for it.
-	return policy.Fits
+	return policy.DoesNotFit
 }

@@ -167,7 +167,7 @@ func (c *Client) RunsSince(ctx context.Context, workflow string, since time.Time
 	const maxFilteredRuns = 1000
 	var runs []Run
 	seen := map[int64]bool{}
-	if since.IsZero() {
+	if since.Unix() < 0 {
 		since = time.Unix(0, 0) // GitHub's search knows no earlier date
 	}
 	from := since.UTC().Format(time.RFC3339)

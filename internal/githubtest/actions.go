@@ -92,6 +92,18 @@ func (s *Server) listRuns(r *http.Request) reply {
 	return s.page(r, "workflow_runs", runs)
 }
 
+func (s *Server) listWorkflows(r *http.Request) reply {
+	var workflows []object
+	seen := map[int64]bool{}
+	for _, each := range s.runs {
+		if !seen[each.workflowID] {
+			seen[each.workflowID] = true
+			workflows = append(workflows, object{"id": each.workflowID, "name": each.Name, "path": ".github/workflows/" + each.Workflow})
+		}
+	}
+	return s.page(r, "workflows", workflows)
+}
+
 func (r *run) passes(request *http.Request) bool {
 	query := request.URL.Query()
 	is := func(name string, values ...string) bool {

@@ -137,6 +137,7 @@ func (s *Server) routes() http.Handler {
 	}
 	route("GET", "", "", func(*http.Request) reply { return ok(repositoryJSON(Repository)) })
 	route("GET", "/actions/runs", "actions: read", s.listRuns)
+	route("GET", "/actions/workflows", "actions: read", s.listWorkflows)
 	route("GET", "/actions/workflows/{workflow}/runs", "actions: read", s.listRuns)
 	route("GET", "/actions/runs/{run}", "actions: read", s.getRun)
 	route("GET", "/actions/runs/{run}/attempts/{attempt}", "actions: read", s.getAttempt)

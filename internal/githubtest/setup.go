@@ -49,6 +49,10 @@ type Job struct {
 	LogStatus int
 	// LogLag is how many downloads find no log yet.
 	LogLag int
+	// ListLag is how many lists of jobs still show it as running.
+	ListLag int
+	// Early is how long before its attempt it is said to have started.
+	Early time.Duration
 }
 
 // Pull describes a pull request. Its defaults are those of a Run with PR set.
@@ -199,7 +203,7 @@ func (s *Server) place(a *attempt, jobs []Job) {
 	for _, spec := range jobs {
 		spec.ID, spec.Name = orDefault(spec.ID, s.newID()), orDefault(spec.Name, "e2e")
 		spec.Conclusion, spec.Duration = orDefault(spec.Conclusion, "failure"), orDefault(spec.Duration, defaultDuration)
-		placed := &job{Job: spec, created: a.started, started: a.started}
+		placed := &job{Job: spec, created: a.started, started: a.started.Add(-spec.Early)}
 		if i := slices.IndexFunc(a.jobs[:earlier], func(j *job) bool { return j.Name == spec.Name }); i >= 0 {
 			a.jobs[i] = placed
 		} else {

@@ -80,7 +80,8 @@ func (s *Server) jobsJSON(r *run, a *attempt) []object {
 		if j.carried && s.behaviour.OmitCarriedJobs {
 			continue
 		}
-		if listed := add(j.ID, j.Name, j.created, j.started); !j.running {
+		listed := add(j.ID, j.Name, j.created, j.started)
+		if j.ListLag--; !j.running && j.ListLag < 0 {
 			listed["status"], listed["conclusion"], listed["completed_at"] = "completed", j.Conclusion, stamp(j.started.Add(j.Duration))
 			listed["steps"] = []object{{"number": 1, "name": "Test", "status": "completed", "conclusion": j.Conclusion}}
 		}

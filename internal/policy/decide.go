@@ -65,6 +65,8 @@ func nothingToDecide(facts Facts) (Decision, bool) {
 	stopped := func(stop Stop) bool {
 		return slices.ContainsFunc(failed, func(job Job) bool { return job.Stop == stop })
 	}
+	// A time limit also ends a run as cancelled, but then a job and its annotation say so.
+	explained := slices.ContainsFunc(failed, func(job Job) bool { return job.Interrupted }) && !stopped(ByUnknown)
 	switch {
 	case facts.Latest > facts.Attempt:
 		return skip(AlreadyRerun, fmt.Sprintf("Attempt %d has already been rerun: the run is at attempt %d.", facts.Attempt, facts.Latest)), true
@@ -78,7 +80,7 @@ func nothingToDecide(facts Facts) (Decision, bool) {
 		return skip(Cancelled, "A person cancelled the run, so it is left alone."), true
 	case stopped(ByConcurrency):
 		return skip(Concurrency, "A newer run in its concurrency group cancelled the run, so it is left alone."), true
-	case facts.Cancelled && (len(failed) == 0 || stopped(ByUnknown)):
+	case facts.Cancelled && !explained:
 		return skip(Cancelled, "The run was cancelled, and no annotation shows that it was not on purpose, so it is left alone."), true
 	case len(failed) == 0:
 		return skip(NoFailedJobs, "No job failed. The run may be waiting for approval, or may have been unable to start."), true
@@ -89,6 +91,7 @@ func nothingToDecide(facts Facts) (Decision, bool) {
 // chooseJobs picks between all failed jobs and a single one, which is all that GitHub offers.
 func (r Rules) chooseJobs(failed []Job) (Decision, []Job) {
 	qualifying, blocking := r.Having(Qualifying, failed), r.Having(Blocking, failed)
+	listed := slices.DeleteFunc(slices.Clone(qualifying), func(job Job) bool { return job.Unlisted })
 	decision, toRerun := Decision{Action: Rerun, Reason: Qualifies}, failed
 	decision.Message = fmt.Sprintf("The cause (%s) is in rerun-on, and the budget allows another attempt.", causesOf(qualifying))
 	switch {
@@ -98,11 +101,11 @@ func (r Rules) chooseJobs(failed []Job) (Decision, []Job) {
 		return fail(UnknownCause, "Jobs were cancelled by fail-fast, but the job that failed is not listed."), nil
 	case len(blocking) == 0:
 	// An unexplained cancellation may have been a person's, whatever when-mixed says.
-	case len(qualifying) == 0 || !r.RerunMixed || slices.ContainsFunc(blocking, func(job Job) bool { return job.Stop == ByUnknown }):
+	case len(listed) == 0 || !r.RerunMixed || slices.ContainsFunc(blocking, func(job Job) bool { return job.Stop == ByUnknown }):
 		return r.blocked(qualifying, blocking), nil
-	case len(qualifying) == 1:
-		decision.Reason, decision.OnlyJob, toRerun = PartlyQualifies, qualifying[0].ID, qualifying
-		decision.Message = fmt.Sprintf("Only %s qualifies, and when-mixed is rerun, so it is rerun alone.", namesOf(qualifying))
+	case len(listed) == 1:
+		decision.Reason, decision.OnlyJob, toRerun = PartlyQualifies, listed[0].ID, listed
+		decision.Message = fmt.Sprintf("Only %s qualifies, and when-mixed is rerun, so it is rerun alone.", namesOf(listed))
 	default:
 		decision.Reason = PartlyQualifies
 		decision.Message = "Several jobs qualify, and when-mixed is rerun. GitHub reruns one job or all that failed, so all are rerun."

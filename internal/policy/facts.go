@@ -97,6 +97,10 @@ type Job struct {
 	LogUnread bool
 	// Carried is set if it ran in an earlier attempt and was not rerun in this one.
 	Carried bool
+	// Unlisted is set if it was carried and its id in this attempt is unknown, so that it cannot be rerun alone.
+	Unlisted bool
+	// Interrupted is set if it was cancelled or timed out, and did not fail by itself.
+	Interrupted bool
 }
 
 // Duration is how long it ran.

@@ -97,6 +97,8 @@ const (
 	HandedOff Reason = "handed-off"
 	// NothingToRerun: a sweep found no run to decide on.
 	NothingToRerun Reason = "nothing-to-rerun"
+	// SweepIncomplete: a sweep decided on no run, because of a fault or the rate limit.
+	SweepIncomplete Reason = "sweep-incomplete"
 )
 
 // Final reports whether a Fail for this reason would stand however often the same attempt were read.

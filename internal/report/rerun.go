@@ -120,7 +120,13 @@ func rerunHeadline(o rerun.Outcome) (Tone, string) {
 
 func passedHeadline(o rerun.Outcome) (Tone, string) {
 	for _, attempt := range o.Attempts {
-		if job, failed := o.Rules.Decisive(attempt.Failed); failed && !job.Verdict.Cause.Rerunnable() {
+		switch job, failed := o.Rules.Decisive(attempt.Failed); {
+		case !failed || job.Verdict.Cause.Rerunnable():
+		case job.Stop != policy.NotStopped:
+			return Neutral, "The run passed after a rerun. An earlier attempt was cancelled."
+		case job.Verdict.Cause == cause.Unknown:
+			return Neutral, "The run passed, but only after a rerun. Why an earlier attempt failed is unknown."
+		default:
 			return Neutral, "The run passed, but only after a rerun. An earlier failure showed no lack of GPUs, so a test may be flaky."
 		}
 	}

@@ -21,8 +21,10 @@ func SweepSummary(swept rerun.Swept, dryRun bool) string {
 	switch {
 	case len(swept.Outcomes) == 0 && swept.Err != nil:
 		return "The sweep could not read the runs."
+	case len(swept.Outcomes) == 0 && swept.Unread > 0:
+		return "The sweep decided nothing." + unread
 	case len(swept.Outcomes) == 0:
-		return "The sweep found no failed run to decide on." + unread
+		return "The sweep found no failed run to decide on."
 	}
 	rerunWord := "rerun"
 	if dryRun {

@@ -92,7 +92,7 @@ func (c *Controller) awaitNewAttempt(ctx context.Context, run github.Run) bool {
 	return false
 }
 
-// readGuards brings facts up to date. If one guard had to wait, as for a rate limit, the others are read again.
+// readGuards brings facts up to date. If one guard was slow or had to wait, the others are read again.
 func (c *Controller) readGuards(ctx context.Context, outcome *Outcome, facts *policy.Facts) error {
 	const maxRounds = 3
 	var err error
@@ -100,9 +100,9 @@ func (c *Controller) readGuards(ctx context.Context, outcome *Outcome, facts *po
 		if err = c.Client.AwaitRateLimit(ctx); err != nil {
 			break
 		}
-		began := c.Client.Clock.Now()
+		began, retries := c.Client.Clock.Now(), c.Client.Retries()
 		err = c.readGuardsOnce(ctx, outcome, facts)
-		if err != nil || c.Client.Clock.Now().Sub(began) <= guardLife {
+		if err != nil || c.Client.Retries() == retries && c.Client.Clock.Now().Sub(began) <= guardLife {
 			break
 		}
 	}

@@ -96,8 +96,7 @@ func (e *ending) weigh(logged verdict.Verdict) (verdict.Verdict, policy.Stop) {
 	}
 	var quotation []verdict.Evidence
 	if e.quoted != "" {
-		const maxQuotedBytes = 600
-		quotation = []verdict.Evidence{{Text: verdict.Clip(e.quoted, maxQuotedBytes), Subject: "the job's annotation"}}
+		quotation = quote(e.quoted)
 	}
 	failsAnyway := logged.Reason == cause.RealFailure || logged.Reason == cause.NeverPattern || logged.Cause == cause.Unsatisfiable
 	starvedToTheEnd := e.cause == cause.Timeout && logged.Cause == cause.Saturation
@@ -106,10 +105,28 @@ func (e *ending) weigh(logged verdict.Verdict) (verdict.Verdict, policy.Stop) {
 	case failsAnyway && e.stop == policy.ByFailFast:
 		return logged, policy.NotStopped
 	case failsAnyway || starvedToTheEnd || sameStory:
-		logged.Evidence = slices.Concat(logged.Evidence, quotation)
+		logged.Evidence = slices.Compact(slices.Concat(logged.Evidence, quotation))
 		return logged, e.stop
 	}
 	return verdict.Verdict{
 		Cause: e.cause, Reason: e.reason, Message: e.message, Source: verdict.FromAnnotation, Evidence: quotation, SetAside: logged.SetAside,
 	}, e.stop
+}
+
+// neverAnnotated applies never-rerun-patterns to annotations, which are all that a job without a log has.
+func (r Reader) neverAnnotated(annotations []string) (verdict.Verdict, bool) {
+	for _, pattern := range r.NeverPatterns {
+		if i := slices.IndexFunc(annotations, pattern.MatchString); i >= 0 {
+			return verdict.Verdict{
+				Cause: cause.Other, Reason: cause.NeverPattern, Message: "An annotation matches one of never-rerun-patterns.",
+				Source: verdict.FromAnnotation, Evidence: quote(annotations[i]),
+			}, true
+		}
+	}
+	return verdict.Verdict{}, false
+}
+
+func quote(annotation string) []verdict.Evidence {
+	const maxQuotedBytes = 600
+	return []verdict.Evidence{{Text: verdict.Clip(annotation, maxQuotedBytes), Subject: "the job's annotation"}}
 }

@@ -226,7 +226,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	}{
 		{env{"GITHUB_TOKEN": "an-expired-token"}, "--run-id=4242", 1, "The token is wrong or has expired"},
 		{nil, "--run-id=1", 1, "could not read run 1: GitHub answered 404"},
-		{nil, "--workflows=E2E", 1, "Name each workflow by its file"},
+		{nil, "--workflows=Nightly", 1, "Name each workflow by its file"},
 		{env{"GITHUB_API_URL": "127.0.0.1"}, "--run-id=4242", 2, "GITHUB_API_URL must be an address"},
 		{env{"GITHUB_EVENT_PATH": t.TempDir()}, "--check", 2, "GITHUB_EVENT_PATH is unreadable"},
 		{nil, "--dispatch=rerun.yml", 2, "no run to hand off"},

@@ -98,10 +98,17 @@ func (c *Controller) awaitEnd(ctx context.Context, id int64, attempt int) (githu
 	began := clock.Now()
 	// An attempt that outlasts the time budget cannot be rerun anyway.
 	patience := max(c.Rules.MaxTotalTime, time.Hour)
+	// Over a long wait some reads are bound to fail, and one bad moment must not cost the rerun.
+	const maxFailedReads = 5
+	failedReads := 0
 	for announced := false; ; {
 		run, err := c.Client.Run(ctx, id)
 		waited := clock.Now().Sub(began)
+		if failedReads++; err == nil {
+			failedReads = 0
+		}
 		switch {
+		case announced && github.Temporary(err) && failedReads < maxFailedReads:
 		case err != nil:
 			return run, err
 		case run.Attempt < attempt && waited >= settleTime:

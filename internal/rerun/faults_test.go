@@ -104,7 +104,7 @@ func TestGuardsAreReadAgainAfterAnyWait(t *testing.T) {
 	for _, place := range []string{"rerun-failed", "runs/4242$"} {
 		hub := newHub(t)
 		hub.AddRun(run{ID: runID, PR: 7, Jobs: []job{starved("e2e")}})
-		limited := fault{Match: place, Times: 1, Status: 429, Header: map[string]string{"Retry-After": "60"}}
+		limited := fault{Match: place, Times: 1, Status: 429, Header: map[string]string{"Retry-After": "2"}}
 		if place != "rerun-failed" {
 			limited.After = 1 // the read that comes after the other guards
 		}

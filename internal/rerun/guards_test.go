@@ -135,13 +135,14 @@ func TestWaitsForAHandedOffRun(t *testing.T) {
 	t.Parallel()
 	hub := newHub(t)
 	hub.AddRun(run{ID: runID, PR: 7, Running: true, Jobs: []job{starved("e2e")}})
+	hub.Inject(fault{Match: "runs/4242$", After: 3, Times: 6, Status: 502}) // more than one call's retries
 	controller, clock := controllerFor(t, hub)
 	clock.onWait = func() {
 		if clock.waited() > 30*time.Minute {
 			hub.FinishAttempt(runID)
 		}
 	}
-	if decide(t, hub, controller, policy.Qualifies); hub.APICalls() > 70 {
+	if decide(t, hub, controller, policy.Qualifies); hub.APICalls() > 75 {
 		t.Errorf("half an hour's wait took %d calls", hub.APICalls())
 	}
 
@@ -183,12 +184,14 @@ func TestOneCommentIsKeptUpToDate(t *testing.T) {
 	}
 }
 
-func TestPassAfterARealFailureIsCalledFlaky(t *testing.T) {
+func TestOnlyAPassAfterARealFailureIsCalledFlaky(t *testing.T) {
 	t.Parallel()
-	hub := newHub(t)
-	hub.AddRun(run{ID: runID, Jobs: []job{broken("e2e")}})
-	hub.FinishAttempt(runID, job{Conclusion: "success"})
-	controller, _ := controllerFor(t, hub)
-	decide(t, hub, controller, policy.PassedAfterRerun)
-	wantIn(t, hub.Checks()[0].Title, "flaky")
+	for want, first := range map[string]job{"flaky": broken("e2e"), "was cancelled": cancelled("e2e", byPerson, ""), "is unknown": {LogStatus: 410}} {
+		hub := newHub(t)
+		hub.AddRun(run{ID: runID, Jobs: []job{first}})
+		hub.FinishAttempt(runID, job{Conclusion: "success"})
+		controller, _ := controllerFor(t, hub)
+		decide(t, hub, controller, policy.PassedAfterRerun)
+		wantIn(t, hub.Checks()[0].Title, want)
+	}
 }

@@ -74,11 +74,18 @@ func TestWhichJobs(t *testing.T) {
 			infrastructure(c)
 			c.NeverPatterns = []*regexp.Regexp{regexp.MustCompile("checking the results")}
 		}},
+		"lost runner, never pattern in the annotation": {jobs: []job{{Annotations: []string{lostRunner}, LogStatus: 404}}, want: policy.NotQualified, causes: "other", tweak: func(c *rerun.Controller) {
+			infrastructure(c)
+			c.NeverPatterns = []*regexp.Regexp{regexp.MustCompile("runner: gpu-3")}
+		}},
 		"no runner came": {jobs: []job{cancelled("a", noRunner, "")}, tweak: infrastructure, want: policy.Qualifies, causes: "infrastructure"},
 
 		"expired log":        {jobs: []job{{LogStatus: 410}}, want: policy.UnknownCause, causes: "unknown"},
 		"missing log":        {jobs: []job{starved("a"), {Name: "b", LogStatus: 404}}, want: policy.UnknownCause, causes: "saturation unknown"},
 		"late log":           {jobs: []job{{Log: starvedLog, LogLag: 3}}, want: policy.Qualifies, causes: "saturation"},
+		"later log":          {jobs: []job{{Log: starvedLog, LogLag: 5}}, want: policy.Qualifies, causes: "saturation"},
+		"late conclusion":    {jobs: []job{starved("a"), {Name: "b", Log: brokenLog, ListLag: 2}}, want: policy.Mixed, causes: "saturation other"},
+		"never concluded":    {jobs: []job{starved("a"), {Name: "b", ListLag: 99}}, want: policy.Qualifies, causes: "saturation"},
 		"unread bystander":   {jobs: []job{starved("a"), {Name: "b", Conclusion: "cancelled", Annotations: []string{failFast}, LogStatus: 500}}, want: policy.UnknownCause, causes: "saturation unknown"},
 		"masked budget":      {jobs: []job{{Log: starvedLog + logOf(verdict.RecordMark+"v1 run=4242 attempt=1 inner-attempts=*** single-attempt=false {}")}}, want: policy.BudgetUnknown, causes: "saturation"},
 		"record of another":  {jobs: []job{recorded("a", 2, verdict.Record{})}, want: policy.NotQualified, causes: "other"},
@@ -106,7 +113,7 @@ func TestWhichJobs(t *testing.T) {
 			if explained := len(hub.Checks()) == 1; explained == (outcome.Decision.Action == policy.Skip) {
 				t.Errorf("%s left %d checks", outcome.Decision.Action, len(hub.Checks()))
 			}
-			if clock.waited() > 5*time.Second {
+			if clock.waited() > 12*time.Second {
 				t.Errorf("waited %s", clock.waited())
 			}
 		})
@@ -199,6 +206,59 @@ func TestCarriedFailureStillStands(t *testing.T) {
 		if spent := policy.Sum(outcome.Attempts); spent != (policy.Spent{Tries: 2, Time: 10 * time.Minute}) {
 			t.Errorf("spent = %+v", spent)
 		}
+	}
+}
+
+func TestRealFailureIsNotTakenForACarriedShortage(t *testing.T) {
+	t.Parallel()
+	for _, omit := range []bool{false, true} {
+		for name, c := range map[string]struct {
+			first, second []job
+			want          policy.Reason
+			reruns        []githubtest.Rerun
+		}{
+			"twins, the starved one passes": {first: []job{starved("e2e"), broken("e2e")}, second: []job{{Conclusion: "success"}}, want: policy.Mixed},
+			"twins, starved again": {
+				first: []job{starved("e2e"), broken("e2e")}, second: []job{starved("e2e")}, want: policy.PartlyQualifies,
+				reruns: []githubtest.Rerun{{Run: runID, Attempt: 2, Job: "e2e"}},
+			},
+			"it seems to start early": {
+				first: []job{starved("e2e"), broken("unit")}, want: policy.NotQualified,
+				second: []job{{Log: brokenLog, Early: time.Second}, {Name: "new", Conclusion: "success"}},
+			},
+		} {
+			t.Run(fmt.Sprint(name, ", omitted: ", omit), func(t *testing.T) {
+				hub := newHub(t)
+				hub.Behave(githubtest.Behaviour{OmitCarriedJobs: omit})
+				hub.AddRun(run{ID: runID, Jobs: c.first})
+				controller, _ := controllerFor(t, hub)
+				controller.Rules.MaxAttempts, controller.Rules.RerunMixed = 3, true
+				decide(t, hub, controller, policy.PartlyQualifies)
+				hub.FinishAttempt(runID, c.second...)
+				decide(t, hub, controller, c.want)
+				if got := hub.Reruns()[1:]; !slices.Equal(got, c.reruns) {
+					t.Errorf("reruns = %v, want %v", got, c.reruns)
+				}
+			})
+		}
+	}
+}
+
+func TestRunCancelledBetweenJobsIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	hub.AddRun(run{ID: runID, Conclusion: "cancelled", Jobs: []job{starved("e2e"), {Name: "clean-up", Conclusion: "skipped"}}})
+	controller, _ := controllerFor(t, hub)
+	decide(t, hub, controller, policy.Cancelled)
+}
+
+func TestOldMissingLogIsWaitedForOnlyBriefly(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	hub.AddRun(run{ID: runID, Created: time.Now().Add(-time.Hour), Jobs: []job{{LogStatus: 404}}})
+	controller, clock := controllerFor(t, hub)
+	if decide(t, hub, controller, policy.UnknownCause); clock.waited() != 3500*time.Millisecond {
+		t.Errorf("waited %s", clock.waited())
 	}
 }
 

@@ -3,6 +3,7 @@ package rerun
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -18,8 +19,14 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog"
 )
 
-// A log can arrive a moment after its job has ended.
-var logWaits = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
+// A log, or a job's conclusion, can arrive a moment after the job has ended.
+var (
+	briefWaits = []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second}
+	// longWaits are for the log of a job that has justEnded.
+	longWaits = slices.Concat(briefWaits, []time.Duration{4 * time.Second, 4 * time.Second})
+)
+
+const justEnded = 2 * time.Minute
 
 // Reader fetches a run's attempts and judges their failed jobs. A green job's
 // log is never read: that would take a call for every job of the run.
@@ -55,6 +62,9 @@ func (r Reader) Read(ctx context.Context, run github.Run) (Reading, error) {
 			reading.Attempts = append(reading.Attempts, policy.Attempt{Number: number, Unreadable: true})
 			continue
 		}
+		if i := slices.IndexFunc(jobs, unfinished); i >= 0 {
+			reading.warn(fmt.Errorf("job %q has no conclusion, though attempt %d has ended, and is left out", jobs[i].Name, number))
+		}
 		reading.Obstacle = nil
 		judged := r.judgeAttempt(ctx, attempt, jobs, standing, &reading)
 		if reading.Attempts = append(reading.Attempts, judged); judged.Ran {
@@ -65,6 +75,9 @@ func (r Reader) Read(ctx context.Context, run github.Run) (Reading, error) {
 }
 
 func (reading *Reading) warn(err error) {
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("stopped by a signal before all was read or posted")
+	}
 	if err != nil && !slices.Contains(reading.Warnings, err.Error()) {
 		reading.Warnings = append(reading.Warnings, err.Error())
 	}
@@ -77,6 +90,13 @@ func (r Reader) list(ctx context.Context, run github.Run, number int) (attempt g
 		}
 	}
 	jobs, err = r.Client.Jobs(ctx, attempt)
+	// A job that the list still shows as running could be the real failure.
+	for _, wait := range briefWaits {
+		if r.Settled || number != run.Attempt || !slices.ContainsFunc(jobs, unfinished) || github.Sleep(ctx, r.Client.Clock, wait) != nil {
+			break
+		}
+		jobs, err = r.Client.Jobs(ctx, attempt)
+	}
 	// GitHub may file our own check among the run's jobs.
 	ours := func(job github.Job) bool {
 		return job.Conclusion == github.Neutral && strings.HasPrefix(job.Name, verdict.Tool)
@@ -84,7 +104,9 @@ func (r Reader) list(ctx context.Context, run github.Run, number int) (attempt g
 	return attempt, slices.DeleteFunc(jobs, ours), err
 }
 
-// judgeAttempt reads the failed jobs that ran in this attempt. Those carried over keep the judgement that they had in standing.
+func unfinished(job github.Job) bool { return job.Conclusion == "" }
+
+// judgeAttempt reads the failed jobs that ran in this attempt, and adds those of standing that were not rerun.
 func (r Reader) judgeAttempt(ctx context.Context, run github.Run, jobs []github.Job, standing []policy.Job, reading *Reading) policy.Attempt {
 	attempt := policy.Attempt{Number: run.Attempt, Ran: len(jobs) > 0}
 	if !attempt.Ran {
@@ -93,15 +115,17 @@ func (r Reader) judgeAttempt(ctx context.Context, run github.Run, jobs []github.
 	carried := carriedOver(run, jobs)
 	attempt.Duration, attempt.Ended = span(run, slices.DeleteFunc(slices.Clone(jobs), carried))
 
-	failed := slices.DeleteFunc(slices.Clone(jobs), func(job github.Job) bool { return !job.Conclusion.Failed() })
-	results := make([]jobReading, len(failed))
-	var readers sync.WaitGroup // the client bounds how many requests are open
-	for i, job := range failed {
-		if original := slices.IndexFunc(standing, func(old policy.Job) bool { return old.Name == job.Name }); original >= 0 && carried(job) {
-			results[i].job = standing[original]
-			results[i].job.ID, results[i].job.Carried = job.ID, true
-			continue
+	var clones, fresh []github.Job
+	for _, job := range where(jobs, func(job github.Job) bool { return job.Conclusion.Failed() }) {
+		if carried(job) && slices.ContainsFunc(standing, func(old policy.Job) bool { return isCloneOf(job, old) }) {
+			clones = append(clones, job)
+		} else {
+			fresh = append(fresh, job)
 		}
+	}
+	results := make([]jobReading, len(fresh))
+	var readers sync.WaitGroup // the client bounds how many requests are open
+	for i, job := range fresh {
 		readers.Go(func() { results[i] = r.judgeJob(ctx, verdict.Attempt{Run: run.ID, Number: run.Attempt}, job) })
 	}
 	readers.Wait()
@@ -110,27 +134,10 @@ func (r Reader) judgeAttempt(ctx context.Context, run github.Run, jobs []github.
 		reading.warn(result.annotationsErr)
 		reading.Obstacle = cmp.Or(reading.Obstacle, result.obstacle())
 	}
-
-	// GitHub has at times left carried jobs out of the list. They still stand failed.
-	for _, old := range standing {
-		if run.Conclusion != github.Success && !slices.ContainsFunc(jobs, func(job github.Job) bool { return job.Name == old.Name }) {
-			old.Carried = true
-			attempt.Failed = append(attempt.Failed, old)
-		}
+	if run.Conclusion != github.Success {
+		attempt.Failed = append(attempt.Failed, carry(standing, jobs, clones)...)
 	}
 	return attempt
-}
-
-// carriedOver tells the clones of jobs that were not rerun: they keep their old times.
-func carriedOver(run github.Run, jobs []github.Job) func(github.Job) bool {
-	older := func(job github.Job) bool {
-		return job.Attempt != 0 && job.Attempt < run.Attempt || !job.Started.IsZero() && job.Started.Before(run.Started)
-	}
-	// Every attempt runs something. If no job seems to have, the times cannot be trusted.
-	if run.Attempt == 1 || !slices.ContainsFunc(jobs, func(job github.Job) bool { return !older(job) && job.Conclusion != github.Skipped }) {
-		return func(github.Job) bool { return false }
-	}
-	return older
 }
 
 // span goes by the jobs for the end, as a run's updated_at also moves for other reasons.
@@ -170,6 +177,7 @@ func (j jobReading) obstacle() error {
 
 func (r Reader) judgeJob(ctx context.Context, attempt verdict.Attempt, job github.Job) jobReading {
 	result := jobReading{job: policy.Job{ID: job.ID, Name: job.Name, URL: job.URL, Started: job.Started, Completed: job.Completed}}
+	result.job.Interrupted = job.Conclusion != github.Failure
 	annotations, err := r.Client.Annotations(ctx, job.ID)
 	if github.KindOf(err) != github.NotFound {
 		result.annotationsErr = err
@@ -178,13 +186,14 @@ func (r Reader) judgeJob(ctx context.Context, attempt verdict.Attempt, job githu
 
 	var logged verdict.Job
 	if !ending.deliberate() {
-		// Jobs that were cut short often have no log at all. A timed-out job's is worth waiting for.
-		patient := !r.Settled && (ending == nil || ending.cause == cause.Timeout)
-		logged, result.logErr = r.readLog(ctx, attempt, job.ID, patient)
+		logged, result.logErr = r.readLog(ctx, attempt, job.ID, r.logWaits(job, ending))
 	}
 	kind := github.KindOf(result.logErr)
 	if result.logErr != nil {
 		logged = verdict.Job{Verdict: unreadLog(result.logErr)}
+	}
+	if banned, found := r.neverAnnotated(annotations); found && logged.Verdict.Reason != cause.NeverPattern {
+		logged.Verdict = banned
 	}
 	result.job.Records = logged.Records
 	result.job.LogUnread = result.logErr != nil && (kind != github.NotFound || ending == nil)
@@ -199,16 +208,29 @@ func (r Reader) judgeJob(ctx context.Context, attempt verdict.Attempt, job githu
 	return result
 }
 
-func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job int64, patient bool) (verdict.Job, error) {
+// logWaits are the pauses between looks at a log that is not there.
+func (r Reader) logWaits(job github.Job, ending *ending) []time.Duration {
+	switch {
+	// Jobs that were cut short often have no log at all. A timed-out job's is worth waiting for.
+	case r.Settled, ending != nil && ending.cause != cause.Timeout:
+		return nil
+	case r.Client.Clock.Now().Sub(job.Completed) < justEnded:
+		return longWaits
+	default:
+		return briefWaits
+	}
+}
+
+func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job int64, waits []time.Duration) (verdict.Job, error) {
 	options := fromlog.Options{Attempt: attempt, RerunPatterns: r.RerunPatterns, NeverPatterns: r.NeverPatterns}
 	for try := 0; ; try++ {
 		var judged verdict.Job
 		var judgeErr error
 		err := r.Client.Log(ctx, job, func(log io.Reader) { judged, judgeErr = fromlog.Judge(log, options) })
-		if github.KindOf(err) != github.NotFound || !patient || try == len(logWaits) {
+		if github.KindOf(err) != github.NotFound || try == len(waits) {
 			return judged, cmp.Or(err, judgeErr)
 		}
-		if err := github.Sleep(ctx, r.Client.Clock, logWaits[try]); err != nil {
+		if err := github.Sleep(ctx, r.Client.Clock, waits[try]); err != nil {
 			return judged, err
 		}
 	}

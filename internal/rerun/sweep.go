@@ -9,21 +9,27 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
-// DefaultSweepPeriod is how far back a sweep looks unless told.
-const DefaultSweepPeriod = 24 * time.Hour
+const (
+	// DefaultSweepPeriod is how far back a sweep looks unless told.
+	DefaultSweepPeriod = 24 * time.Hour
+	// longestRun is how long before its failure a run may have been created, as when a fork
+	// waits over a weekend for approval. GitHub lists runs only by their creation.
+	longestRun = 3 * 24 * time.Hour
+)
 
 // Sweep says which runs to look at.
 type Sweep struct {
 	Workflows []string
+	// Since is the earliest end of a run.
 	Since     time.Time
 	MaxReruns int
-	// Room, if set, says whether a recorded need fits the cluster now.
-	Room func(capacity.Size) policy.Room
+	// Room, if set, says whether the need of a verdict that has one fits the cluster now.
+	Room func(verdict.Verdict) policy.Room
 }
 
 // Swept is what became of the runs of a sweep.
@@ -40,11 +46,12 @@ type Swept struct {
 // Sweep decides on recent failed runs. It never waits for one: what is not due is left for the next sweep.
 func (c *Controller) Sweep(ctx context.Context, sweep Sweep) Swept {
 	var swept Swept
-	all, err := ListRuns(ctx, c.Client, sweep.Workflows, sweep.Since)
+	all, err := ListRuns(ctx, c.Client, sweep.Workflows, sweep.Since.Add(-longestRun))
 	swept.Err = err
 	due := slices.DeleteFunc(slices.Clone(all), func(run github.Run) bool {
 		greenAfterRerun := run.Conclusion == github.Success && run.Attempt > 1 && c.Check
-		return !run.Completed || !slices.Contains(c.Rules.Events, run.Event) || !run.Conclusion.Failed() && !greenAfterRerun
+		old := run.Created.Before(sweep.Since) && run.Updated.Before(sweep.Since)
+		return old || !run.Completed || !slices.Contains(c.Rules.Events, run.Event) || !run.Conclusion.Failed() && !greenAfterRerun
 	})
 	reruns := 0
 	for i, run := range due {
@@ -78,15 +85,28 @@ func ListRuns(ctx context.Context, client *github.Client, workflows []string, si
 	var all []github.Run
 	var problems error
 	for _, workflow := range workflows {
-		file := strings.TrimPrefix(strings.TrimPrefix(workflow, "./"), ".github/workflows/")
-		runs, err := client.RunsSince(ctx, file, since)
-		if github.KindOf(err) == github.NotFound {
-			err = fmt.Errorf("%w. Name each workflow by its file, such as e2e.yml", err)
-		}
+		runs, err := runsOf(ctx, client, workflow, since)
 		all, problems = append(all, runs...), errors.Join(problems, err)
 	}
 	slices.SortFunc(all, github.CompareAge)
 	return slices.CompactFunc(all, func(a, b github.Run) bool { return a.ID == b.ID }), problems
+}
+
+// runsOf takes a workflow's file or id, or else its name, which is what workflow_run knows it by.
+func runsOf(ctx context.Context, client *github.Client, workflow string, since time.Time) ([]github.Run, error) {
+	runs, err := client.RunsSince(ctx, strings.TrimPrefix(strings.TrimPrefix(workflow, "./"), ".github/workflows/"), since)
+	if github.KindOf(err) != github.NotFound {
+		return runs, err
+	}
+	ids, listErr := client.WorkflowsNamed(ctx, workflow)
+	if len(ids) == 0 && (listErr == nil || github.KindOf(listErr) == github.NotFound) {
+		return nil, fmt.Errorf("%w. Name each workflow by its file, such as e2e.yml, or by its exact name", err)
+	}
+	for _, id := range ids {
+		more, err := client.RunsSince(ctx, id, since)
+		runs, listErr = append(runs, more...), cmp.Or(listErr, err)
+	}
+	return runs, listErr
 }
 
 func (c *Controller) sweepRun(ctx context.Context, sweep Sweep, run github.Run, all []github.Run, capReached bool) (Outcome, error) {
@@ -101,8 +121,8 @@ func (c *Controller) sweepRun(ctx context.Context, sweep Sweep, run github.Run, 
 	facts.CapReached = capReached
 	if sweep.Room != nil && outcome.Decision.Reason == policy.GuardUnreadable {
 		for _, job := range c.Rules.Having(policy.Qualifying, outcome.Failed()) {
-			if need := job.Verdict.Need; need != nil {
-				facts.Room = max(facts.Room, sweep.Room(*need))
+			if job.Verdict.Need != nil {
+				facts.Room = max(facts.Room, sweep.Room(job.Verdict))
 			}
 		}
 	}
@@ -147,6 +167,9 @@ func (c *Controller) passOver(ctx context.Context, run github.Run, facts policy.
 // Decision sums the sweep up: a rerun if any run was rerun, else a failure if any was let stand.
 func (s Swept) Decision() policy.Decision {
 	decision := policy.Decision{Action: policy.Skip, Reason: policy.NothingToRerun}
+	if s.Unread > 0 || s.Err != nil {
+		decision.Reason = policy.SweepIncomplete
+	}
 	rank := []policy.Action{policy.Skip, policy.Fail, policy.Rerun}
 	for i, outcome := range s.Outcomes {
 		if i == 0 || slices.Index(rank, outcome.Decision.Action) > slices.Index(rank, decision.Action) {

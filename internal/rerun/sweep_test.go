@@ -2,14 +2,17 @@ package rerun_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 type reasons map[int64]policy.Reason
@@ -107,5 +110,43 @@ func TestSweepLeavesSomeOfTheRateLimit(t *testing.T) {
 	result.want(t, 0, "fail", "not-qualified")
 	if wantIn(t, result.summary, "could not be looked at", "rate limit"); hub.APICalls() >= 50 {
 		t.Errorf("made %d of 50 calls", hub.APICalls())
+	}
+}
+
+func TestSweepGoesByWhenARunEnded(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	addAged(hub, 1, 60*time.Hour, run{PR: 1, HeadRepository: "visitor/serving"})
+	hub.FinishAttempt(1, starved("e2e")) // approved only now
+	addAged(hub, 2, 3*time.Hour, run{Jobs: []job{{Log: starvedLog, Duration: 150 * time.Minute}}})
+	addAged(hub, 3, 3*time.Hour, run{Jobs: []job{starved("e2e")}})
+	command(t, hub, "--workflows=e2e.yml", "--since=1h").want(t, 0, "rerun", "qualifies")
+	if diff := cmp.Diff([]githubtest.Rerun{{Run: 1, Attempt: 2}, {Run: 2, Attempt: 1}}, hub.Reruns()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSweepFindsAWorkflowByItsName(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	addAged(hub, 1, time.Hour, run{Name: "Lint", Workflow: "lint.yml", Jobs: []job{starved("lint")}})
+	addAged(hub, 2, time.Hour, run{Name: "GPU / e2e", Jobs: []job{starved("e2e")}})
+	result := command(t, hub, "--workflows=GPU")
+	result.want(t, 1, "skip", "sweep-incomplete")
+	wantIn(t, result.stderr, "by its exact name")
+	command(t, hub, "--workflows=GPU / e2e").want(t, 0, "rerun", "qualifies")
+	if diff := cmp.Diff([]githubtest.Rerun{{Run: 2, Attempt: 1}}, hub.Reruns()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSweepWaitsForAClusterThatIsTooSmallUnlessItGrows(t *testing.T) {
+	t.Parallel()
+	for reason, want := range map[cause.Reason][2]string{cause.Full: {"skip", "no-room"}, cause.ScalingUp: {"rerun", "qualifies"}} {
+		hub := newHub(t)
+		waiting := recorded("e2e", 1, verdict.Record{})
+		waiting.Log = strings.Replace(waiting.Log, `"full"`, `"`+string(reason)+`"`, 1)
+		hub.AddRun(run{ID: runID, Jobs: []job{waiting}})
+		command(t, hub, "--workflows=e2e.yml", "--snapshot=../../testdata/clusters/no-gpu-nodes.json").want(t, 0, want[0], want[1])
 	}
 }

@@ -22,6 +22,8 @@ import (
 const (
 	// MaxLogBytes bounds a plain log.
 	MaxLogBytes = 2 << 30
+	// MaxLogLines bounds its lines, so that a small archive of very short ones cannot take minutes.
+	MaxLogLines = 50_000_000
 	// MaxUnpackedBytes bounds what a gzip file, or all the logs of a zip, unpack to.
 	MaxUnpackedBytes = 2 << 30
 	// MaxZipFiles bounds the number of files in a zip.
@@ -38,9 +40,10 @@ var (
 	ErrEmpty  = errors.New("it is empty")
 	ErrBinary = errors.New("it is binary data, not text")
 
-	errTooLong     = fmt.Errorf("it is longer than the limit of %d GiB; give the failed step's part of it", MaxLogBytes>>30)
-	errUnpacksTo   = fmt.Errorf("it unpacks to more than the limit of %d GiB; unpack it, and give the failed job's log", MaxUnpackedBytes>>30)
-	errTooManyLogs = fmt.Errorf("the zip lists more than the limit of %d files; unpack it, and give the failed job's log", MaxZipFiles)
+	errTooLong      = fmt.Errorf("it is longer than the limit of %d GiB; give the failed step's part of it", MaxLogBytes>>30)
+	errTooManyLines = fmt.Errorf("it has more than the limit of %d million lines; give the failed step's part of it", MaxLogLines/1_000_000)
+	errUnpacksTo    = fmt.Errorf("it unpacks to more than the limit of %d GiB; unpack it, and give the failed job's log", MaxUnpackedBytes>>30)
+	errTooManyLogs  = fmt.Errorf("the zip lists more than the limit of %d files; unpack it, and give the failed job's log", MaxZipFiles)
 )
 
 // ReadFile is Read for a file that may also be gzipped, or be a run's zip.

@@ -37,6 +37,9 @@ func split(source io.Reader, take func(piece)) error {
 			return fmt.Errorf("reading stopped after %d bytes: %w", total, err)
 		}
 		rest := takeLines(buffer[:held+n], &next, take)
+		if next.number > MaxLogLines {
+			return errTooManyLines
+		}
 		if ended {
 			next.text = rest
 			take(next)

@@ -147,6 +147,8 @@ func diagnose(all []statement, instant bool) failure {
 			if i == len(all)-1 || s.first.role == joblog.Complaint || tidying().MatchString(all[i+1].text) {
 				c = symptom // its last words were of waiting
 			}
+		case c == crash && strings.HasSuffix(s.text, "command not found") && slices.ContainsFunc(all[i+1:], func(later statement) bool { return later.loud }):
+			c = silent // the script went on without it
 		case c == wrong && i+1 < len(all) && all[i+1].text == s.text, c == wrong && i > 0 && all[i-1].text == s.text:
 			c = silent // a poll, repeating itself
 		}
@@ -171,12 +173,19 @@ func outranks(c class, s statement, found failure) bool {
 }
 
 func (j *job) testFailed(test *joblog.Test) {
-	const maxTestFailures, maxStatements = 16, 60
+	const maxTestFailures, maxStatements, maxStudied = 16, 60, 2000
 	current := j.steps.current
 	if current.gravest() == wrong {
 		return
 	}
-	all := statements(j.memory.recall(func(r *remembered) bool { return r.test == test }))
+	lines := j.memory.recall(func(r *remembered) bool { return r.test == test })
+	// After so many failures, only one that may be a wrong value is worth the time.
+	if j.failedTests++; j.failedTests > maxStudied && !slices.ContainsFunc(lines, func(r *remembered) bool {
+		return containsAny(r.String(), "want", "xpected", "ssert", "equal", "mismatch", "Error: ", "panic", "PANIC")
+	}) {
+		return
+	}
+	all := statements(lines)
 	if len(all) > maxStatements {
 		all = slices.Concat(slices.DeleteFunc(all[:len(all)-maxStatements:len(all)-maxStatements], func(s statement) bool { return !s.loud }), all[len(all)-maxStatements:])
 	}

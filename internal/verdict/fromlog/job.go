@@ -31,6 +31,7 @@ type job struct {
 	// inCommit is set within a commit message that git shows, and afterFile on the line after a traceback's frame.
 	inCommit, afterFile bool
 	inDiff              bool
+	failedTests         int
 	testsStarted        int
 }
 

@@ -209,7 +209,7 @@ func (endless) ReadAt(buffer []byte, _ int64) (int, error) {
 	return copy(buffer, bytes.Repeat([]byte("a"), len(buffer))), nil
 }
 
-func TestLimitsRefuseAtOnce(t *testing.T) {
+func TestLimitsRefuse(t *testing.T) {
 	var bomb, crowd bytes.Buffer
 	w := zip.NewWriter(&bomb)
 	_, _ = w.CreateRaw(&zip.FileHeader{Name: "0_a.txt", UncompressedSize64: joblog.MaxUnpackedBytes + 1})
@@ -222,6 +222,7 @@ func TestLimitsRefuseAtOnce(t *testing.T) {
 	for want, file := range map[string]io.Reader{
 		"longer than the limit": io.NewSectionReader(endless{}, 0, joblog.MaxLogBytes+1),
 		"unpacks to more":       &bomb,
+		"million lines":         strings.NewReader(strings.Repeat(gzipped("a"+strings.Repeat("\n", 1_000_000)), joblog.MaxLogLines/1_000_000)),
 		"lists more":            &crowd,
 		"from a pipe":           io.MultiReader(strings.NewReader("PK\x03\x04"), io.NewSectionReader(endless{}, 0, joblog.MaxLogBytes)),
 	} {

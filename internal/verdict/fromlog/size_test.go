@@ -49,7 +49,7 @@ func TestFloodsNeitherHideEvidenceNorGrowMemory(t *testing.T) {
 		"tests that never end":              {repeated(10*count, "=== RUN   Test%d") + shortage, cause.Saturation},
 		"steps":                             {repeated(count, script("step %[1]d", "fine")) + script("e2e", shortage, failed), cause.Saturation},
 		"a panic, then errors":              {"panic: runtime error: nil map\n" + repeated(count, "ERROR: retry %d") + shortage, cause.Other},
-		"timed-out tests, then a wrong one": {shortage + "\n" + repeated(200, "--- FAIL: Test%d (9.00s)\n    a_test.go:1: timed out") + wrongValue, cause.Other},
+		"timed-out tests, then a wrong one": {shortage + "\n" + repeated(2500, "--- FAIL: Test%d (9.00s)\n    a_test.go:1: timed out") + wrongValue, cause.Other},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := liveBytes()

@@ -60,6 +60,9 @@ func (v *View) demandOf(pod *cluster.Pod) *demand {
 	for resource, amount := range pod.Requests {
 		switch {
 		case amount <= 0 || resource == corev1.ResourcePods:
+		case v.classServing(resource) != "":
+			d.claims = true
+			v.addDeviceRequest(d, cluster.DeviceRequest{Class: v.classServing(resource), Count: amount})
 		case v.leftToScheduler(pod, resource):
 			d.skip("the resource " + string(resource))
 		default:

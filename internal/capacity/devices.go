@@ -140,6 +140,16 @@ func (v *View) addClaims(d *demand) {
 	}
 }
 
+// classServing names the device class that stands in for an extended resource which no device plugin offers.
+func (v *View) classServing(resource corev1.ResourceName) string {
+	for _, class := range v.state.Devices.Classes {
+		if class.ExtendedResource == string(resource) && !v.Advertises(string(resource)) {
+			return class.Name
+		}
+	}
+	return ""
+}
+
 // readClaims tells a claim that does not exist from a dump that has no DRA objects at all.
 func (v *View) readClaims(namespace string) bool {
 	all := v.state.Devices

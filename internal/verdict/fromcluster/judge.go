@@ -55,6 +55,7 @@ func Judge(state *cluster.State, own capacity.Ownership, options capacity.Option
 	q := &inquiry{state: state, own: own, options: options, view: capacity.NewView(state, own, options), matches: map[string]remark{}}
 	q.kin = kinOf(state, own)
 	q.stories = q.readEvents()
+	q.kin.addDeleted(q.stories)
 	q.judgePods()
 	q.judgeWorkloads()
 	q.judgeTraces()

@@ -91,6 +91,19 @@ func (k *kin) addPod(pod *cluster.Pod, own capacity.Ownership) {
 	}
 }
 
+// addDeleted finds replacements that were placed and have since been deleted too, by their controllers' events.
+func (k *kin) addDeleted(stories map[object]story) {
+	for owner, s := range stories {
+		for _, r := range s {
+			name, made := strings.CutPrefix(r.text, "Created pod: ")
+			pod := object{kindPod, owner.namespace, name}
+			if _, present := k.present[pod]; made && !present && slices.ContainsFunc(stories[pod], func(r remark) bool { return r.word == "Scheduled" }) {
+				raise(k.placedStems, stemOf(pod.namespace, pod.name), r.last)
+			}
+		}
+	}
+}
+
 func raise(times map[object]time.Time, key object, t time.Time) { times[key] = later(times[key], t) }
 
 func later(a, b time.Time) time.Time {

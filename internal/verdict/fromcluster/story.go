@@ -47,6 +47,7 @@ type story []remark
 var wordsOfLoss = map[string]signature.Match{
 	"Preempted":             {Cause: cause.Infrastructure, Reason: cause.Preempted, Explanation: "Work of a higher priority took its place."},
 	"EvictionByEvictionAPI": {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "It was evicted, as when a node is drained."},
+	"Evict":                 {Cause: cause.Infrastructure, Reason: cause.Preempted, Explanation: "Its scheduler gave its place to other work."},
 	"ScaleDown":             {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "The autoscaler removed its node."},
 	"NodeFailures":          {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "A node that it ran on failed."},
 	"NodeLost":              {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "Its node stopped answering."},

@@ -13,6 +13,8 @@ const hidden = "[hidden]"
 
 // preemptors match what comes before the name of whoever took the job's place.
 var preemptors = []*regexp.Regexp{
+	// What follows the first sentence compares the two sides' queues, by name.
+	regexp.MustCompile(`(?s)(was preempted by workload ).*`),
 	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod |workload |job |podgroup )?)<?[\w.-]+/[\w.-]*\w>?`),
 	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod|workload|job|podgroup) )[\w.-]*\w`),
 	regexp.MustCompile(`(UID: )[\w-]+`),

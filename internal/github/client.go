@@ -62,6 +62,7 @@ type Client struct {
 	slots     chan struct{}
 	pace      *rate.Limiter
 	retries   atomic.Int64
+	sparing   atomic.Bool
 
 	mu          sync.Mutex
 	quota       Quota
@@ -170,6 +171,7 @@ func (c *Client) once(ctx context.Context, op operation, send request) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	c.spareReserve(op)
 	if err := c.AwaitRateLimit(ctx); err != nil {
 		return err
 	}

@@ -61,3 +61,13 @@ func (c *Client) pause(refusal *Error) {
 		c.pausedUntil, c.pausedBy = until, refusal
 	}
 }
+
+// KeepReserve makes all later calls treat the hourly rate limit as spent once it is Low.
+func (c *Client) KeepReserve() { c.sparing.Store(true) }
+
+func (c *Client) spareReserve(op operation) {
+	quota := c.Quota()
+	if wait := quota.Reset.Sub(c.Clock.Now()) + time.Second; c.sparing.Load() && quota.Low() && wait > 0 {
+		c.pause(&Error{Kind: RateLimited, what: op.what, answer: "little of GitHub's hourly rate limit is left", wait: wait})
+	}
+}

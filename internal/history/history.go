@@ -22,8 +22,7 @@ const (
 	// DefaultPeriod is how far back it looks unless told.
 	DefaultPeriod = 30 * 24 * time.Hour
 	mostNodes     = 10
-	// runsAtOnce is also how many runs are read between two looks at the rate limit.
-	runsAtOnce = 4
+	runsAtOnce    = 4
 )
 
 // Summary is a period's figures. Its JSON names are part of the interface.
@@ -85,39 +84,26 @@ func Replay(ctx context.Context, reader rerun.Reader, rules policy.Rules, workfl
 	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return run.Attempt == 1 && !run.Conclusion.Failed() })
 	slices.Reverse(runs)
 
+	client.KeepReserve()
 	const progressLines = 20
 	done, told := 0, 0
 	for batch := range slices.Chunk(runs, runsAtOnce) {
-		if !awaitQuota(ctx, client) {
+		limited := t.read(ctx, reader, batch)
+		if ctx.Err() != nil {
+			return Summary{}, ctx.Err()
+		}
+		if done += len(batch); limited {
 			t.Unread += len(runs) - done
 			t.warn(fmt.Sprintf("stopped at runs from %s, to leave the rest of the hourly rate limit to the repository's jobs; use a shorter since, or a token with a higher limit",
 				batch[0].Created.UTC().Format(time.DateOnly)))
 			break
 		}
-		t.read(ctx, reader, batch)
-		if ctx.Err() != nil {
-			return Summary{}, ctx.Err()
-		}
-		if done += len(batch); done == len(runs) || done-told >= len(runs)/progressLines {
+		if done == len(runs) || done-told >= len(runs)/progressLines {
 			told = done
 			client.Progress(fmt.Sprintf("read %d of %d failed or rerun runs", done, len(runs)))
 		}
 	}
 	return t.finish(), ctx.Err()
-}
-
-// awaitQuota reports whether there are calls to spare, waiting for the reset if that is near.
-func awaitQuota(ctx context.Context, client *github.Client) bool {
-	quota := client.Quota()
-	if !quota.Low() {
-		return true
-	}
-	wait := quota.Reset.Sub(client.Clock.Now()) + time.Second
-	if wait > github.MaxRateLimitWait {
-		return false
-	}
-	client.Progress("waiting for GitHub's rate limit to reset")
-	return github.Sleep(ctx, client.Clock, wait) == nil
 }
 
 type tally struct {
@@ -127,7 +113,8 @@ type tally struct {
 	nodes  map[string]Node
 }
 
-func (t *tally) read(ctx context.Context, reader rerun.Reader, runs []github.Run) {
+// read adds some runs, and reports whether the rate limit was in the way.
+func (t *tally) read(ctx context.Context, reader rerun.Reader, runs []github.Run) (limited bool) {
 	readings, errs := make([]rerun.Reading, len(runs)), make([]error, len(runs))
 	var readers sync.WaitGroup
 	for i, run := range runs {
@@ -137,7 +124,11 @@ func (t *tally) read(ctx context.Context, reader rerun.Reader, runs []github.Run
 	for i, run := range runs {
 		if err := cmp.Or(errs[i], readings[i].Obstacle); err != nil {
 			t.Unread++
-			t.warn(err.Error())
+			if github.KindOf(err) == github.RateLimited && !github.Temporary(err) {
+				limited = true
+			} else {
+				t.warn(err.Error())
+			}
 			continue
 		}
 		for _, warning := range readings[i].Warnings {
@@ -145,6 +136,7 @@ func (t *tally) read(ctx context.Context, reader rerun.Reader, runs []github.Run
 		}
 		t.addRun(run, readings[i].Attempts)
 	}
+	return limited
 }
 
 func (t *tally) warn(text string) {

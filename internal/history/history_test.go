@@ -100,14 +100,20 @@ func TestFigures(t *testing.T) {
 }
 
 func TestStopsShortOfTheRateLimitAndSaysSo(t *testing.T) {
-	hub := githubtest.New()
-	defer hub.Close()
-	hub.Behave(githubtest.Behaviour{RateLimit: 100})
-	for id := range int64(60) {
-		hub.AddRun(githubtest.Run{ID: id + 1, Jobs: []githubtest.Job{starvedOn("gpu-a", id+1, 1)}})
-	}
-	got, stderr := figures(t, hub)
-	if hub.APICalls() >= 100 || got.Unread == 0 || got.FailedRuns+got.Unread != 60 || !strings.Contains(stderr, "rate limit") {
-		t.Errorf("%d calls gave %+v\n%s", hub.APICalls(), got, stderr)
+	// With many failed jobs, the limit comes in the middle of a run.
+	for _, jobs := range []int{1, 20} {
+		hub := githubtest.New()
+		t.Cleanup(hub.Close)
+		hub.Behave(githubtest.Behaviour{RateLimit: 100})
+		for id := range int64(60) {
+			hub.AddRun(githubtest.Run{ID: id + 1, Jobs: slices.Repeat([]githubtest.Job{starvedOn("gpu-a", id+1, 1)}, jobs)})
+		}
+		got, stderr := figures(t, hub)
+		if hub.APICalls() >= 100 || got.Unread == 0 || got.FailedRuns+got.Unread != 60 || !strings.Contains(stderr, "rate limit") {
+			t.Errorf("%d calls gave %+v\n%s", hub.APICalls(), got, stderr)
+		}
+		if want := int64(got.FailedRuns * jobs * 20 * 60); got.SaturationSeconds != want {
+			t.Errorf("a run was counted in part: %d seconds, want %d", got.SaturationSeconds, want)
+		}
 	}
 }

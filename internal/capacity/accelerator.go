@@ -38,6 +38,9 @@ func IsAccelerator(resource string) bool {
 	return strings.Contains(resource, "/") && acceleratorName.MatchString(resource)
 }
 
+// IsDriver tells a DRA driver's name from an extended resource's, which always has a slash.
+func IsDriver(resource string) bool { return !strings.Contains(resource, "/") }
+
 func modelOf(node *cluster.Node, resource string) string {
 	vendor, _, _ := strings.Cut(resource, "/")
 	keys := []string{strings.TrimSuffix(resource, ".shared") + ".product"}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -163,11 +164,7 @@ func (w *waiter) finish() error {
 	o := w.outlook
 	v := o.Verdict
 	if v.Cause == cause.Unknown {
-		var gaps []error
-		for _, gap := range w.state.Gaps {
-			gaps = append(gaps, errors.New(gap.Message))
-		}
-		return w.giveUp(errors.Join(gaps...))
+		return w.giveUp(blockingGaps(w.state.Gaps, o.Resource))
 	}
 	v.Notes = w.caveats(w.state, v.Notes)
 	if err := w.announce(v, &o.Inventory); err != nil {
@@ -180,6 +177,21 @@ func (w *waiter) finish() error {
 		return exitStatus(exitNeverFits)
 	}
 	return exitStatus(exitTryAgain)
+}
+
+// blockingGaps names the rights that counting the resource takes, and not those that could stay missing.
+func blockingGaps(gaps []cluster.Gap, resource string) error {
+	needed := []cluster.Kind{cluster.KindNodes, cluster.KindPods}
+	if capacity.IsDriver(resource) {
+		needed = append(needed, cluster.KindResourceSlices, cluster.KindResourceClaims)
+	}
+	var blocking []error
+	for _, gap := range gaps {
+		if gap.Namespace == "" && slices.Contains(needed, gap.Kind) {
+			blocking = append(blocking, errors.New(gap.Message))
+		}
+	}
+	return errors.Join(blocking...)
 }
 
 // giveUp still leaves a record, since it carries the budget fields.

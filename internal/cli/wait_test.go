@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/cluster"
 )
 
 func TestWaitOnSnapshots(t *testing.T) {
@@ -76,5 +77,18 @@ func TestProgressPace(t *testing.T) {
 	}
 	if lines < 300 || lines > 400 {
 		t.Errorf("an hour of constant change gave %d lines", lines)
+	}
+}
+
+func TestWaitNamesOnlyTheRightsThatItNeeds(t *testing.T) {
+	gaps := []cluster.Gap{
+		{Kind: cluster.KindPods, Message: "all pods"},
+		{Kind: cluster.KindPods, Namespace: "default", Message: "own pods"},
+		{Kind: cluster.KindResourceClaims, Message: "claims"},
+	}
+	for resource, want := range map[string]string{"nvidia.com/gpu": "all pods", "gpu.nvidia.com": "all pods\nclaims"} {
+		if got := blockingGaps(gaps, resource).Error(); got != want {
+			t.Errorf("for %s: got %q, want %q", resource, got, want)
+		}
 	}
 }

@@ -2,7 +2,6 @@ package fromcluster
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -31,8 +30,7 @@ func JudgeNeed(state *cluster.State, own capacity.Ownership, options capacity.Op
 		Message: fmt.Sprintf("The job needs %s, but %s.", size, o.Why),
 	}
 	never := o.When == capacity.FitsNever
-	// Only a DRA driver's name has no slash.
-	supplyUnread := !view.KnowsNodes() || !strings.Contains(o.Resource, "/") && state.Missing(cluster.KindResourceSlices, "")
+	supplyUnread := !view.KnowsNodes() || capacity.IsDriver(o.Resource) && state.Missing(cluster.KindResourceSlices, "")
 	switch {
 	case supplyUnread || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
 		v.Cause, v.Reason, v.Need = cause.Unknown, cause.Unreadable, nil

@@ -28,6 +28,10 @@ func (t *Tests) placeGinkgo(body []byte) (Placed, bool) {
 		t.Started++
 		t.nextSpec()
 	}
+	// Another test runner's line may have ended the spec.
+	if t.current == nil && !g.summarizing {
+		t.nextSpec()
+	}
 	switch {
 	case hasPrefix(body, "Ran ") && contains(body, " Spec"), hasPrefix(body, "FAIL! --"), hasPrefix(body, "SUCCESS! --"):
 		t.enter(nil)
@@ -107,9 +111,6 @@ func (t *Tests) failSpec() {
 
 func (t *Tests) placeInSpec(body []byte) Placed {
 	g := &t.ginkgo
-	if t.current == nil {
-		t.nextSpec()
-	}
 	naming := g.naming
 	g.naming = false
 	role := Output

@@ -1,0 +1,42 @@
+package cause_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+func TestTheManualExplainsEveryCauseAndReason(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/causes.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var words []string
+	for _, c := range cause.All() {
+		words = append(words, string(c))
+	}
+	for pattern, declaration := range map[string]string{"*.go": ` Reason += "([a-z-]+)"`, "../*/*.go": ` cause\.Reason += "([a-z-]+)"`} {
+		files, _ := filepath.Glob(pattern)
+		for _, file := range files {
+			source, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range regexp.MustCompile(declaration).FindAllSubmatch(source, -1) {
+				words = append(words, string(match[1]))
+			}
+		}
+	}
+	if len(words) == len(cause.All()) {
+		t.Fatal("no reason was found in the source")
+	}
+	for _, word := range words {
+		if !strings.Contains(string(manual), "`"+word+"`") {
+			t.Errorf("docs/causes.md has no row for %s", word)
+		}
+	}
+}

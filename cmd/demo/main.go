@@ -24,7 +24,7 @@ const (
 )
 
 func main() {
-	width, _, err := term.GetSize(int(os.Stdout.Fd())) //nolint:gosec // descriptors are small
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || width <= 0 {
 		width = defaultWidth
 	}

@@ -22,7 +22,7 @@ const (
 
 // draw renders Markdown with a style sheet in headless Chromium, and returns a PNG.
 func draw(ctx context.Context, markdown, styleSheet, scratch string) ([]byte, error) {
-	style, err := os.ReadFile(styleSheet) //nolint:gosec // the user names the folder
+	style, err := os.ReadFile(styleSheet)
 	if err != nil {
 		return nil, fmt.Errorf("%w; pass -css with the folder of github-markdown-css, as make screenshot does", err)
 	}
@@ -45,10 +45,10 @@ func draw(ctx context.Context, markdown, styleSheet, scratch string) ([]byte, er
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium does not start as root without it
 	}
-	if said, err := exec.CommandContext(ctx, "chromium", append(args, "file://"+pagePath)...).CombinedOutput(); err != nil { //nolint:gosec // our own files
+	if said, err := exec.CommandContext(ctx, "chromium", append(args, "file://"+pagePath)...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("chromium: %w\n%s", err, said)
 	}
-	picture, err := os.ReadFile(picturePath) //nolint:gosec // our own file
+	picture, err := os.ReadFile(picturePath)
 	if err != nil {
 		return nil, err
 	}

@@ -7,20 +7,21 @@ import "slices"
 // Cause is the class of a failure. It alone decides whether a rerun can help.
 type Cause string
 
+// The causes.
 const (
-	// Saturation: GPU work was kept waiting, and would run if other tenants left or the pool grew.
+	// Saturation means that GPU work was kept waiting, and would run if other tenants left or the pool grew.
 	Saturation Cause = "saturation"
-	// GPUMemory: something else held the card's memory at start-up.
+	// GPUMemory means that something else held the card's memory at start-up.
 	GPUMemory Cause = "gpu-memory"
-	// Infrastructure: a runner, node or card was lost, or the pod was evicted or preempted.
+	// Infrastructure means that a runner, node or card was lost, or the pod was evicted or preempted.
 	Infrastructure Cause = "infrastructure"
-	// Unsatisfiable: the work would not fit even with every other tenant gone.
+	// Unsatisfiable means that the work would not fit even with every other tenant gone.
 	Unsatisfiable Cause = "unsatisfiable"
-	// Timeout: the work got its GPUs and ran out of time.
+	// Timeout means that the work got its GPUs and ran out of time.
 	Timeout Cause = "timeout"
-	// Other: a real failure, or no sign of any other cause.
+	// Other means a real failure, or no sign of any other cause.
 	Other Cause = "other"
-	// Unknown: the evidence could not be read.
+	// Unknown means that the evidence could not be read.
 	Unknown Cause = "unknown"
 )
 

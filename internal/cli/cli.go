@@ -84,11 +84,11 @@ func (in *invocation) execute(ctx context.Context, c command, raw option.Raw, pr
 	}
 	in.options = values
 	if c.grace == untilDone {
-		return runners[c.name](ctx, in)
+		return c.run(ctx, in)
 	}
 
 	done := make(chan error, 1)
-	go func() { done <- runners[c.name](ctx, in) }()
+	go func() { done <- c.run(ctx, in) }()
 	select {
 	case err := <-done:
 		return err

@@ -48,7 +48,7 @@ func (in *invocation) caveats(state *cluster.State, notes []string) []string {
 	for _, gap := range state.Gaps {
 		caveats = append(caveats, gap.Message)
 	}
-	for _, caveat := range caveats {
+	for _, caveat := range append(caveats, state.Notes...) {
 		if !slices.Contains(notes, caveat) {
 			notes = append(notes, caveat)
 		}

@@ -6,13 +6,10 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
-	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
-
-func init() { runners[option.Diagnose] = runDiagnose }
 
 func runDiagnose(ctx context.Context, in *invocation) error {
 	state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
@@ -30,9 +27,13 @@ func runDiagnose(ctx context.Context, in *invocation) error {
 	return nil
 }
 
-// judgeCluster gives no inventory if the nodes could not be read.
 func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capacity.Inventory) {
 	v, inventory := fromcluster.Judge(state, in.ownership(state), in.tableOptions())
+	return in.finishVerdict(state, v, inventory)
+}
+
+// finishVerdict applies the user's patterns and adds the state's caveats. It gives no inventory if the nodes could not be read.
+func (in *invocation) finishVerdict(state *cluster.State, v verdict.Verdict, inventory capacity.Inventory) (verdict.Verdict, *capacity.Inventory) {
 	v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns)
 	v.Source, v.Notes = verdict.FromCluster, in.caveats(state, v.Notes)
 	if state.Missing(cluster.KindNodes, "") {

@@ -9,12 +9,9 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
-	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog"
 )
-
-func init() { runners[option.Explain] = runExplain }
 
 func runExplain(ctx context.Context, in *invocation) error {
 	log := in.Stdin
@@ -52,7 +49,7 @@ func openLog(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, fmt.Errorf("the log %q is a folder; give one job's log, or the run's zip as it was downloaded", path)
 	}
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("the log %q cannot be opened: %w; check the path, or give - to read standard input", path, failure.Err)
 	}

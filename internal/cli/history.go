@@ -6,11 +6,8 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/history"
-	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 )
-
-func init() { runners[option.History] = runHistory }
 
 func runHistory(ctx context.Context, in *invocation) error {
 	reader, err := in.runReader()

@@ -7,11 +7,8 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
-	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 )
-
-func init() { runners[option.Inventory] = runInventory }
 
 type inventoryResult struct {
 	*capacity.Inventory

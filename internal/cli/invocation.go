@@ -130,7 +130,7 @@ func terminalWidth(stream io.Writer) (width int, interactive bool) {
 	if !ok {
 		return 0, false
 	}
-	width, _, err := term.GetSize(int(file.Fd())) //nolint:gosec // descriptors are small
+	width, _, err := term.GetSize(int(file.Fd()))
 	return max(width, 0), err == nil
 }
 

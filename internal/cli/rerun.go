@@ -20,8 +20,6 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
-func init() { runners[option.Rerun] = runRerun }
-
 var errOwnRun = errors.New(`a run cannot rerun itself: GitHub reruns only a run that has ended, and this job keeps its run open.
 Call gpu-rerun from a second workflow, on the default branch:
   on:

@@ -24,8 +24,6 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
-func init() { runners[option.Wait] = runWait }
-
 // lookEvery gathers a burst of changes into one look, and leaves most of 2 seconds for the look itself.
 const lookEvery = 250 * time.Millisecond
 

@@ -19,8 +19,6 @@ import (
 // lastLookAfterSignal and the child's own grace together stay under 5 seconds.
 const lastLookAfterSignal = 750 * time.Millisecond
 
-func init() { runners[option.Watch] = runWatch }
-
 func runWatch(ctx context.Context, in *invocation) error {
 	// A relative since counts back from now, not from the command's end.
 	own := in.ownership(&cluster.State{Now: time.Now()})
@@ -70,19 +68,12 @@ func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ow
 	var best verdict.Verdict
 	var inventory capacity.Inventory
 	for state := range views {
-		if in.fromSnapshot() {
-			return in.judgeCluster(state)
-		}
 		own.Namespaces = state.Namespaces
 		if v, table := fromcluster.Judge(state, own, in.tableOptions()); chosen == nil || weight(v) > weight(best) {
 			chosen, best, inventory = state, v, table
 		}
 	}
-	best.Source, best.Notes = verdict.FromCluster, in.caveats(chosen, best.Notes)
-	if chosen.Missing(cluster.KindNodes, "") {
-		return best, nil
-	}
-	return best, &inventory
+	return in.finishVerdict(chosen, best, inventory)
 }
 
 // weight puts work that could never run first, since no rerun would help it.

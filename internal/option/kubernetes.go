@@ -96,6 +96,6 @@ func addToleration(v *Values, text string) error {
 func setPriority(v *Values, text string) error {
 	var priority int
 	err := whole(&priority, text, math.MinInt32, math.MaxInt32)
-	v.Priority = new(int32(priority)) //nolint:gosec // whole checked the range
+	v.Priority = new(int32(priority))
 	return err
 }

@@ -111,7 +111,7 @@ inputs:
   dispatch:
     description: "From inside the failing run, hand it to this workflow file on the default branch."
   workflows:
-    description: "Workflows whose recent runs a sweep or `history` takes. One a line."
+    description: "Workflows, by file or by name, whose recent runs a sweep or `history` takes. One a line."
   max-reruns:
     description: "The most reruns that one sweep makes."
     default: "5"

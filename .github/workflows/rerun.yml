@@ -93,7 +93,7 @@ on:
         description: "From inside the failing run, hand it to this workflow file on the default branch."
         type: string
       workflows:
-        description: "Workflows whose recent runs a sweep or `history` takes. One a line."
+        description: "Workflows, by file or by name, whose recent runs a sweep or `history` takes. One a line."
         type: string
       max-reruns:
         description: "The most reruns that one sweep makes."

@@ -24,7 +24,7 @@ func runExplain(ctx context.Context, in *invocation) error {
 		log = file
 	}
 
-	options := fromlog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns}
+	options := fromlog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
 	var inventory *capacity.Inventory
 	if in.clusterGiven() {
 		state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())

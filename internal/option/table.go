@@ -276,7 +276,7 @@ func rerunOptions() []Spec {
 		},
 		{
 			Name: "workflows", Kind: List, Placeholder: "FILE", Commands: both,
-			Help: "Workflows whose recent runs a sweep or `history` takes.",
+			Help: "Workflows, by file or by name, whose recent runs a sweep or `history` takes.",
 			set:  func(v *Values, s string) error { v.Workflows = append(v.Workflows, s); return nil },
 		},
 		{

@@ -9,7 +9,7 @@ snapshot:
 builds:
   - main: ./cmd/gpu-rerun
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -gcflags=all=-dwarf=false]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
     mod_timestamp: "{{ .CommitTimestamp }}"

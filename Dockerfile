@@ -6,9 +6,12 @@ RUN go mod download
 COPY cmd/gpu-rerun cmd/gpu-rerun
 COPY internal internal
 ARG VERSION=dev
+# This runs in users' jobs. The compiler is quicker with less garbage collection,
+# and without the debug information that the linker would strip.
 RUN mkdir -p /rootfs/etc/ssl/certs && mkdir -m 1777 /rootfs/tmp \
  && cp /etc/ssl/certs/ca-certificates.crt /rootfs/etc/ssl/certs/ \
- && CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /rootfs/gpu-rerun ./cmd/gpu-rerun
+ && CGO_ENABLED=0 GOGC=400 go build -trimpath -gcflags=all=-dwarf=false \
+    -ldflags "-s -w -X main.version=${VERSION}" -o /rootfs/gpu-rerun ./cmd/gpu-rerun
 
 # No USER: only root can write the runner's output and summary files.
 FROM scratch

@@ -8,7 +8,7 @@ RUN ?= .
 # The flags of the shipped binary, used everywhere so that tests, linters, the
 # image and the release share one build cache.
 export CGO_ENABLED := 0
-export GOFLAGS := $(GOFLAGS) -trimpath
+export GOFLAGS := $(GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/cluster/bin:$(TOOLS)/packaging/bin:$(PATH)
 
 install := scripts/install-tools "$(TOOLS)"

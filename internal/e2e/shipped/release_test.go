@@ -60,7 +60,7 @@ func TestRelease(t *testing.T) {
 	t.Run("go install does the main job", func(t *testing.T) {
 		bin := t.TempDir()
 		// These flags only let it share the build cache.
-		command(t, source, append(goCaches(t), "GOBIN="+bin, "CGO_ENABLED=0", "GOFLAGS=-trimpath"), "go", "install", "./cmd/gpu-rerun")
+		command(t, source, append(goCaches(t), "GOBIN="+bin, "CGO_ENABLED=0", "GOFLAGS="+lab.GoEnv(t, "GOFLAGS")), "go", "install", "./cmd/gpu-rerun")
 		tellStory(t, cluster, onHost(filepath.Join(bin, "gpu-rerun")))
 	})
 	t.Run("the commit names the fork's image by digest", func(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 // Problems lists everything that is wrong with the options. As an error it means exit code 2.
-type Problems []string
+type Problems []string //nolint:errname // it reads as what it is, a list
 
 func (p Problems) Error() string { return strings.Join(p, "\n") }
 

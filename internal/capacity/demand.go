@@ -25,7 +25,6 @@ type demand struct {
 	claims bool
 	// boundTo names the nodes of devices that the pod's claims already hold.
 	boundTo []string
-	ports   []corev1.ContainerPort
 
 	// pool, if set, narrows the nodes further: to a flavor's, or to those of wait's selector.
 	pool     func(*cluster.Node) bool
@@ -74,10 +73,6 @@ func (v *View) demandOf(pod *cluster.Pod) *demand {
 	})
 	if v.IsAccelerator(d.asks[0].resource) {
 		d.gpu = d.asks[0]
-	}
-	d.ports = hostPorts(d.spec)
-	if len(d.ports) > 0 && slices.ContainsFunc(v.holders, func(h holder) bool { return h.pod.Detail == nil }) {
-		d.skip("other namespaces' host ports")
 	}
 	d.readNodeRule()
 	v.readPodRules(d)
@@ -174,34 +169,10 @@ func repels(taint *corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute
 }
 
-// hostPorts lists the ports that stay open on the node: those of containers and sidecars.
-func hostPorts(spec *corev1.PodSpec) []corev1.ContainerPort {
-	var ports []corev1.ContainerPort
-	collect := func(container *corev1.Container) {
-		for _, port := range container.Ports {
-			if port.HostPort > 0 {
-				ports = append(ports, port)
-			}
-		}
-	}
-	for i := range spec.InitContainers {
-		if policy := spec.InitContainers[i].RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
-			collect(&spec.InitContainers[i])
-		}
-	}
-	for i := range spec.Containers {
-		collect(&spec.Containers[i])
-	}
-	return ports
-}
-
-func portsClash(wanted, open []corev1.ContainerPort) bool {
-	const everyAddress = "0.0.0.0"
+func portsClash(wanted, open []cluster.HostPort) bool {
 	for _, a := range wanted {
 		for _, b := range open {
-			ipA, ipB := cmp.Or(a.HostIP, everyAddress), cmp.Or(b.HostIP, everyAddress)
-			if a.HostPort == b.HostPort && cmp.Or(a.Protocol, corev1.ProtocolTCP) == cmp.Or(b.Protocol, corev1.ProtocolTCP) &&
-				(ipA == ipB || ipA == everyAddress || ipB == everyAddress) {
+			if a.Number == b.Number && a.Protocol == b.Protocol && (a.Address == b.Address || a.Address == "" || b.Address == "") {
 				return true
 			}
 		}

@@ -59,10 +59,10 @@ func (w *world) filterFor(d *demand) *filter {
 			f.apart = append(f.apart, t.key)
 		}
 	}
-	if len(d.ports) > 0 {
+	if len(d.pod.HostPorts) > 0 {
 		f.portTaken = map[int]bool{}
 		for _, h := range v.holders {
-			if h.pod.Detail != nil && w.keeps(h) && portsClash(d.ports, hostPorts(&h.pod.Detail.Spec)) {
+			if portsClash(d.pod.HostPorts, h.pod.HostPorts) && w.keeps(h) {
 				f.portTaken[int(h.node)] = true
 			}
 		}
@@ -88,7 +88,7 @@ func (f *filter) room(node int) (pods int64, short corev1.ResourceName) {
 // replicas counts the copies of the pod that the node has room for. Copies that repel one another take a node each.
 func (f *filter) replicas(node int) int64 {
 	pods, _ := f.room(node)
-	if len(f.demand.ports) > 0 || slices.ContainsFunc(f.apart, f.view.state.Nodes[node].Labels.Has) {
+	if len(f.demand.pod.HostPorts) > 0 || slices.ContainsFunc(f.apart, f.view.state.Nodes[node].Labels.Has) {
 		return min(pods, 1)
 	}
 	return pods

@@ -112,7 +112,7 @@ func (v *View) shapeOf(d *demand) string {
 	rules, _ := json.Marshal(corev1.PodSpec{ // API types always encode
 		NodeSelector: d.spec.NodeSelector, Affinity: d.spec.Affinity, Tolerations: d.spec.Tolerations,
 	})
-	return fmt.Sprint(d.pod.Namespace, d.asks, d.boundTo, d.ports, d.unmodelled, d.impossible,
+	return fmt.Sprint(d.pod.Namespace, d.asks, d.boundTo, d.pod.HostPorts, d.unmodelled, d.impossible,
 		repelledBy, v.matchesAll(d.affinity, d.pod), string(rules))
 }
 

@@ -57,9 +57,9 @@ type decoder struct {
 	strings        memo[string]
 	labels         memo[Labels]
 	label          memo[Label]
-	requests       memo[Resources]
+	footprints     memo[footprint]
 	antiAffinities memo[[]corev1.PodAffinityTerm]
-	// scratch is reused to build the keys of labels and requests.
+	// scratch is reused to build the keys of labels and footprints.
 	scratch []byte
 }
 

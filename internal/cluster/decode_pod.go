@@ -33,6 +33,7 @@ func (d *decoder) podOf(wire *corev1.Pod) Pod {
 		Created:      wire.CreationTimestamp.UTC(),
 		Phase:        cmp.Or(wire.Status.Phase, corev1.PodPending),
 		Requests:     requestsOf(wire),
+		HostPorts:    hostPortsOf(&wire.Spec),
 		Terminating:  wire.DeletionTimestamp != nil,
 		AntiAffinity: requiredAntiAffinity(wire.Spec.Affinity),
 	}
@@ -54,6 +55,34 @@ func requiredAntiAffinity(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
 		return nil
 	}
 	return affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+}
+
+// hostPortsOf fills in the API server's defaults, which a template lacks.
+func hostPortsOf(spec *corev1.PodSpec) []HostPort {
+	var ports []HostPort
+	collect := func(container *corev1.Container) {
+		for _, port := range container.Ports {
+			open := HostPort{port.HostIP, cmp.Or(port.Protocol, corev1.ProtocolTCP), port.HostPort}
+			if open.Address == "0.0.0.0" {
+				open.Address = ""
+			}
+			if spec.HostNetwork {
+				open.Number = cmp.Or(open.Number, port.ContainerPort)
+			}
+			if open.Number > 0 {
+				ports = append(ports, open)
+			}
+		}
+	}
+	for i := range spec.InitContainers {
+		if policy := spec.InitContainers[i].RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
+			collect(&spec.InitContainers[i])
+		}
+	}
+	for i := range spec.Containers {
+		collect(&spec.Containers[i])
+	}
+	return ports
 }
 
 // requestsOf counts as kube-scheduler does with its default feature gates. It
@@ -128,7 +157,6 @@ func detailOf(wire *corev1.Pod) *PodDetail {
 			PreemptionPolicy:          spec.PreemptionPolicy,
 			RuntimeClassName:          spec.RuntimeClassName,
 			RestartPolicy:             spec.RestartPolicy,
-			HostNetwork:               spec.HostNetwork,
 			Overhead:                  spec.Overhead,
 			Resources:                 spec.Resources,
 			ResourceClaims:            spec.ResourceClaims,
@@ -176,7 +204,7 @@ func trimContainers(containers []corev1.Container) []corev1.Container {
 	trimmed := slices.Clone(containers)
 	for i := range trimmed {
 		c := &trimmed[i]
-		*c = corev1.Container{Name: c.Name, Ports: c.Ports, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
+		*c = corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy}
 	}
 	return trimmed
 }

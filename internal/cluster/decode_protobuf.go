@@ -31,6 +31,9 @@ const (
 	containerName, containerResources, containerRestartPolicy = 1, 8, 24
 	containerAllocated, containerActual                       = 10, 11
 
+	containerPorts                        = 6
+	portNumber, portProtocol, portAddress = 2, 4, 5
+
 	nodeCapacity, nodeAllocatable, nodeConditions = 1, 2, 4
 )
 
@@ -40,8 +43,11 @@ var (
 		objectSpec:     whole,
 		objectStatus:   {nodeCapacity: whole, nodeAllocatable: whole, nodeConditions: {conditionType: whole, conditionStatus: whole}},
 	}
-	// These pick what a pod's requests depend on.
-	containerMask       = mask{containerName: whole, containerResources: whole, containerRestartPolicy: whole}
+	// These pick what a pod's footprint depends on.
+	containerMask = mask{
+		containerName: whole, containerResources: whole, containerRestartPolicy: whole,
+		containerPorts: {portNumber: whole, portProtocol: whole, portAddress: whole},
+	}
 	containerStatusMask = mask{containerName: whole, containerAllocated: whole, containerActual: whole}
 	conditionMask       = mask{conditionType: whole, conditionStatus: whole, conditionReason: whole}
 )
@@ -84,6 +90,12 @@ func (d *decoder) eventFromProtobuf(raw []byte) (object, error) {
 	return d.coreEvent(&wire, nil), nil
 }
 
+// footprint is what a pod takes of its node. Replicas share one.
+type footprint struct {
+	requests Resources
+	ports    []HostPort
+}
+
 // podFromProtobuf decodes the job's pods in full. Other tenants' pods, of which
 // there may be 150,000, are read in place and share their labels and requests.
 func (d *decoder) podFromProtobuf(raw []byte) (object, error) {
@@ -108,20 +120,21 @@ func (d *decoder) podFromProtobuf(raw []byte) (object, error) {
 	if f.bad || !d.readPodMetadata(pod, parts[objectMetadata]) {
 		return nil, errBadProtobuf
 	}
-	// The two calls leave in scratch a pod with only what its requests depend on.
+	// The two calls leave in scratch a pod with only what its footprint depends on.
 	d.scratch = d.scratch[:0]
 	if !d.readPodSpec(pod, parts[objectSpec]) || !d.readPodStatus(pod, parts[objectStatus]) {
 		return nil, errBadProtobuf
 	}
-	var known bool
-	if pod.Requests, known = d.requests[string(d.scratch)]; !known {
+	takes, known := d.footprints[string(d.scratch)]
+	if !known {
 		var shape corev1.Pod
 		if shape.Unmarshal(d.scratch) != nil {
 			return nil, errBadProtobuf
 		}
-		pod.Requests = requestsOf(&shape)
-		d.requests.put(string(d.scratch), pod.Requests, maxSharedValues)
+		takes = footprint{requestsOf(&shape), hostPortsOf(&shape.Spec)}
+		d.footprints.put(string(d.scratch), takes, maxSharedValues)
 	}
+	pod.Requests, pod.HostPorts = takes.requests, takes.ports
 	return pod, nil
 }
 

@@ -124,7 +124,10 @@ func randomPod(t *rapid.T) *corev1.Pod {
 	})
 	containers := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) corev1.Container {
 		policy := rapid.Ptr(rapid.Just(corev1.ContainerRestartPolicyAlways), true)
-		return corev1.Container{Name: word.Draw(t, "name"), Image: "none", Resources: resources.Draw(t, "resources"), RestartPolicy: policy.Draw(t, "policy")}
+		ports := rapid.SliceOfN(rapid.SampledFrom([]corev1.ContainerPort{{ContainerPort: 80}, {HostPort: 80}, {HostPort: 53, Protocol: "UDP", HostIP: "10.0.0.1"}}), 0, 2)
+		return corev1.Container{
+			Name: word.Draw(t, "name"), Image: "none", Resources: resources.Draw(t, "resources"), RestartPolicy: policy.Draw(t, "policy"), Ports: ports.Draw(t, "ports"),
+		}
 	}), 0, 3)
 	statuses := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) corev1.ContainerStatus {
 		return corev1.ContainerStatus{Name: word.Draw(t, "name"), AllocatedResources: amounts.Draw(t, "allocated"), Resources: rapid.Ptr(resources, true).Draw(t, "actual")}

@@ -70,6 +70,9 @@ func loadSnapshots(ctx context.Context, source Source, scope Scope) (*State, err
 	if len(state.Pods) == 0 {
 		state.Warnings = append(state.Warnings, "The snapshot has no pods, so nothing counts as used. If the cluster has some, save them with "+saveCommand+".")
 	}
+	if len(state.Devices.Slices) > 0 && len(state.Devices.Claims) == 0 {
+		state.Warnings = append(state.Warnings, "The snapshot has no ResourceClaims, so no DRA device counts as used. If the cluster has some, save resourceclaims too.")
+	}
 	if len(scope.Namespaces) == 0 && !scope.InventoryOnly {
 		state.Warnings = append(state.Warnings, wrongNamespaceWarning(state)...)
 	}

@@ -232,6 +232,7 @@ func TestTheNewerOfTwoCopiesStays(t *testing.T) {
 func TestIncompleteSnapshotsAreAnsweredWithAWarning(t *testing.T) {
 	const node, pod = `{"kind":"Node","metadata":{"name":"a"}}`, `{"kind":"Pod","metadata":{"name":"p","namespace":"ci"}}`
 	for text, want := range map[string][]string{
+		`{"kind":"ResourceSlice","apiVersion":"resource.k8s.io/v1","metadata":{"name":"s"}}`: {"no nodes", "no pods", "no ResourceClaims"},
 		`{"kind":"List","items":[]}`: {"no nodes", "no pods"},
 		node:                         {"no pods"},
 		node + pod:                   {"No namespace was given"},

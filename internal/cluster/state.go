@@ -101,9 +101,18 @@ type Pod struct {
 	Deleted bool
 	// AntiAffinity is the required terms, which also keep other pods away.
 	AntiAffinity []corev1.PodAffinityTerm
+	// HostPorts are those that stay open on the node: the containers' and the sidecars'.
+	HostPorts []HostPort
 	// Detail is set for the pods of the job's namespaces, except for running
 	// ones beyond the first few thousand. It is nil for all others.
 	Detail *PodDetail
+}
+
+// HostPort is a port of the node. An empty Address is every address.
+type HostPort struct {
+	Address  string
+	Protocol corev1.Protocol
+	Number   int32
 }
 
 // Holds reports whether the pod's requests count against its node.
@@ -115,7 +124,7 @@ func (p *Pod) Holds() bool {
 type PodDetail struct {
 	UID    string
 	Owners []Ref
-	// Spec has the scheduling fields, volumes, claims and containers' ports and resources; no environment.
+	// Spec has the scheduling fields, volumes, claims and containers' resources; no environment.
 	Spec corev1.PodSpec
 	// Status has reason, message, conditions, the nominated node, claim statuses and container states.
 	Status      corev1.PodStatus

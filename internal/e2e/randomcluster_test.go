@@ -123,8 +123,7 @@ func (c *randomCluster) newPod(name, namespace string, gpus int) corev1.Pod {
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, container)
 	}
-	// Ports are read only in the job's namespaces.
-	if namespace == "ci" && c.percent(25) {
+	if c.percent(25) {
 		pod.Spec.Containers[0].Ports = []corev1.ContainerPort{{
 			ContainerPort: 80, HostPort: 8000, HostIP: oneOf(c, "", "", "10.0.0.1", "10.0.0.2"),
 			Protocol: oneOf(c, corev1.ProtocolTCP, corev1.ProtocolTCP, corev1.ProtocolUDP),

@@ -175,7 +175,7 @@ func outsideFit(pod *cluster.Pod, fit *capacity.Fit, r remark) bool {
 func notModelled(about object, r remark) finding {
 	return finding{
 		cause: cause.Other, reason: cause.NotModelled, evidence: []verdict.Evidence{about.quote(r)},
-		message: fmt.Sprintf("%s was kept waiting by a volume, a host port or a spread constraint, not by a lack of GPUs.", about),
+		message: fmt.Sprintf("%s was kept waiting by a volume or a spread constraint, not by a lack of GPUs.", about),
 	}
 }
 
@@ -186,7 +186,7 @@ func (q *inquiry) despiteRoom(about object, pod *cluster.Pod, fit *capacity.Fit,
 	f.fit = fit
 	known := q.view.KnowsUsage(fit.Resource)
 	switch {
-	case (r.unmodelled() || strings.Contains(r.text, "free ports")) && (r.Cause != cause.Saturation || known && fit.Busy == 0):
+	case r.unmodelled() && (r.Cause != cause.Saturation || known && fit.Busy == 0):
 		// No suitable node is short of GPUs: any shortage that the message names is on nodes that never suit.
 		return notModelled(about, r)
 	case !known:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -69,7 +70,8 @@ func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ow
 	var inventory capacity.Inventory
 	for state := range views {
 		own.Namespaces = state.Namespaces
-		if v, table := fromcluster.Judge(state, own, in.tableOptions()); chosen == nil || weight(v) > weight(best) {
+		v, table := fromcluster.Judge(state, own, in.tableOptions())
+		if v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns); chosen == nil || weight(v) > weight(best) {
 			chosen, best, inventory = state, v, table
 		}
 	}
@@ -78,8 +80,11 @@ func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ow
 
 // weight puts work that could never run first, since no rerun would help it.
 func weight(v verdict.Verdict) int {
-	if v.Reason == cause.NoEvidence {
+	switch v.Reason {
+	case cause.NoEvidence:
 		return -1
+	case cause.NeverPattern:
+		return math.MaxInt
 	}
 	return slices.Index([]cause.Cause{cause.Unknown, cause.Other, cause.Timeout, cause.GPUMemory, cause.Infrastructure, cause.Saturation, cause.Unsatisfiable}, v.Cause)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cli"
 	"github.com/gpurerun/gpu-rerun/internal/cluster/clustertest"
 )
@@ -70,6 +71,16 @@ func TestWatchJudgesWhatTheCommandDeleted(t *testing.T) {
 		if err := json.Unmarshal([]byte(got.stdout), &answer); err != nil || answer.Cause != want || got.code != 3 || !strings.HasPrefix(got.stderr, "cue\n") {
 			t.Errorf("want %s, got %+v (%v)", want, got, err)
 		}
+	}
+}
+
+func TestWatchObeysNeverRerunPatterns(t *testing.T) {
+	t.Parallel()
+	server := clustertest.Start(t)
+	server.Put(clustertest.Node("a", 4), clustertest.Pod("others", "holder", "a", 4), clustertest.Pod("ci", "probe", "", 1))
+	got := runWatched(t.Context(), t, server, nil, "--never-rerun-patterns", "Insufficient|Pending", "--", "false")
+	if !strings.Contains(got.stdout, `"cause":"other","reason":"`+string(cause.NeverPattern)) {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -11,9 +11,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/report"
 )
 
-const helpWidth = 100
+// Help is wrapped here, since a custom cobra template would link text/template and add 4 MB to the program.
+const (
+	helpWidth, flagColumnWidth = 100, 38
+	narrowestHelp              = 30
+)
 
 // shorthands are those that kubectl's users type by habit.
 var shorthands = map[string]string{"namespace": "n", "selector": "l", "output": "o"}
@@ -28,7 +33,6 @@ func runArguments(ctx context.Context, in *invocation) error {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", fmt.Sprintf(".FlagUsagesWrapped %d", cmp.Or(in.screen().Width, helpWidth))))
 	root.SetOut(in.Stdout)
 	root.SetErr(in.Stderr)
 	for _, c := range commands() {
@@ -63,12 +67,14 @@ func (c command) cobra(in *invocation) *cobra.Command {
 	cmd.Flags().SortFlags = false
 	// The wrapped command's flags are its own, even without "--".
 	cmd.Flags().SetInterspersed(c.name != option.Watch)
+	room := max(cmp.Or(in.screen().Width, helpWidth)-flagColumnWidth, narrowestHelp)
 	for _, spec := range option.All() {
 		if !spec.For(c.name) || spec.InputOnly {
 			continue
 		}
 		// pflag would take a word in backquotes for the placeholder.
-		flag := cmd.Flags().VarPF(rawFlag{spec, raw}, spec.Name, shorthands[spec.Name], strings.ReplaceAll(spec.Help, "`", ""))
+		help := report.Wrap(strings.ReplaceAll(spec.Help, "`", ""), room)
+		flag := cmd.Flags().VarPF(rawFlag{spec, raw}, spec.Name, shorthands[spec.Name], strings.Join(help, "\n"))
 		if spec.Kind == option.Switch {
 			flag.NoOptDefVal = "true"
 		}

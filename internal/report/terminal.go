@@ -55,7 +55,7 @@ func (w *terminalWriter) wrapped(sgr, first, rest, text string) {
 	if w.Width > 0 {
 		room = max(w.Width-columns(first), 1)
 	}
-	for _, line := range wrap(OneLine(text), room) {
+	for _, line := range Wrap(OneLine(text), room) {
 		w.line(sgr, first+line)
 		first = rest
 	}
@@ -164,7 +164,7 @@ func (t Table) aligned(w *terminalWriter, widths []int) {
 	for _, row := range slices.Concat([][]Line{titles}, t.Rows) {
 		cells, height := make([][]string, len(row)), 0
 		for c := range row {
-			cells[c] = wrap(row[c].plain(), widths[c])
+			cells[c] = Wrap(row[c].plain(), widths[c])
 			height = max(height, len(cells[c]))
 		}
 		for i := range height {
@@ -200,8 +200,8 @@ func (t Table) stacked(w *terminalWriter) {
 	}
 }
 
-// wrap breaks text at spaces, or within a word that is longer than a line. A room of 0 is endless.
-func wrap(text string, room int) []string {
+// Wrap breaks text at spaces, or within a word that is longer than a line. A room of 0 is endless.
+func Wrap(text string, room int) []string {
 	var lines []string
 	for room > 0 && columns(text) > room {
 		cut, lastSpace, used := 0, 0, 0

@@ -70,10 +70,11 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - run: date +%s >"$RUNNER_TEMP/started" && sleep 60
-      - name: The oldest command file is as old as the first step
+      - name: The event file's folder is as old as the first step, and the file is new
         run: |
-          oldest=$(stat -c %Y "$(dirname "$GITHUB_OUTPUT")"/*_????????-????-????-????-???????????? | sort -n | head -n 1)
-          gap=$((oldest - $(cat "$RUNNER_TEMP/started")))
+          folder=$(stat -c %Y "$(dirname "$GITHUB_EVENT_PATH")")
+          test "$(stat -c %Y "$GITHUB_EVENT_PATH")" -gt "$folder"
+          gap=$((folder - $(cat "$RUNNER_TEMP/started")))
           echo "They differ by $gap seconds."
           test "${gap#-}" -le 30
 

@@ -27,7 +27,10 @@ type job struct {
 	records verdict.Records
 	// recorded is where the last record that counts stands.
 	recorded place
-	never    *verdict.Evidence
+	// earlier is the verdict of the record before that one, and earlierAt where it stands.
+	earlier   *verdict.Verdict
+	earlierAt place
+	never     *verdict.Evidence
 	// inCommit is set within a commit message that git shows, and afterFile on the line after a traceback's frame.
 	inCommit, afterFile bool
 	inDiff              bool

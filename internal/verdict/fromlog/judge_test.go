@@ -78,6 +78,8 @@ func TestRecordsAreWeighedAgainstTheLog(t *testing.T) {
 		"a record in an echoed script": {script(waitGaveUp, timedOut, failed), nothing},
 		"the last record decides":      {script("e2e", timedOut, failed) + starved + diagnosis(cause.Other, cause.NoEvidence), nothing},
 		"a wait that gave up":          {script("gpu-rerun wait", waitGaveUp, failed) + script("clean up", "Error: release not found", failed), byRecord},
+		"a wait, then a diagnosis":     {script("gpu-rerun wait", waitGaveUp, failed) + diagnosis(cause.Other, cause.NoEvidence), byRecord},
+		"a wait, tests, a diagnosis":   {script("gpu-rerun wait", waitGaveUp, failed) + script("e2e", timedOut, failed) + diagnosis(cause.Other, cause.NoEvidence), nothing},
 		"a wait that was run again":    {script("gpu-rerun wait", waitGaveUp, failed) + script("gpu-rerun wait", "fits") + script("e2e", timedOut, failed), nothing},
 		"a wait that was tolerated":    {script("gpu-rerun wait || true", waitGaveUp) + script("e2e", "ERROR: the answer is empty", failed), nothing},
 		"a retry that got its GPU":     {script("retry e2e", waitGaveUp, "pod/llm-0 condition met", timedOut, failed), nothing},

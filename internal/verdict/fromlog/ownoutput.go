@@ -56,9 +56,10 @@ func follows(text []byte, mark string) bool {
 }
 
 func (j *job) addRecord(s *seen) {
-	before := j.records.Count
+	before := j.records
 	j.records.Add(string(head(s.body, verdict.MaxRecordBytes+1)), j.options.Attempt)
-	if j.records.Count > before {
+	if j.records.Count > before.Count {
+		j.earlier, j.earlierAt = before.Verdict, j.recorded
 		j.recorded = s.place
 	}
 }

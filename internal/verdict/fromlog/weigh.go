@@ -74,6 +74,11 @@ func (j *job) clusterVerdict() *verdict.Verdict {
 		return j.options.Cluster
 	}
 	recorded := j.records.Verdict
+	// A wait or a watch that ended the job leaves nothing for a later diagnosis to find.
+	if at := j.earlierAt.step; !speaks(recorded) && speaks(j.earlier) && at == j.steps.first() && at != j.recorded.step &&
+		!slices.ContainsFunc(j.steps.failed, func(s *step) bool { return s != at }) {
+		recorded, j.recorded = j.earlier, j.earlierAt
+	}
 	if !speaks(recorded) || recorded.Reason == cause.NeverPattern || !j.gotPastRecord() {
 		return recorded
 	}

@@ -27,6 +27,8 @@ func runAction(ctx context.Context, in *invocation) error {
 		mode = named
 	case named == option.Watch:
 		problems = append(problems, `mode: "watch" wraps a command, so it cannot be a step of its own; put the program on PATH with the native action, then run: gpu-rerun watch -- COMMAND`)
+	case option.LooksSecret(string(named)):
+		problems = append(problems, "mode: the value "+option.NotShown)
 	case named != "":
 		problems = append(problems, fmt.Sprintf("mode: %q is not allowed; use %s", named, option.Alternatives(option.Modes())))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,9 @@ const (
 var shorthands = map[string]string{"namespace": "n", "selector": "l", "output": "o"}
 
 func runArguments(ctx context.Context, in *invocation) error {
+	if hasUnquotedKubeconfig(in.Args) {
+		return option.Problems{`kubeconfig: its content was split into several arguments, which are not shown; put it in quotes, as in: --kubeconfig "$CONTENT"`}
+	}
 	root := &cobra.Command{
 		Use:   "gpu-rerun",
 		Short: "Tell a CI job that was starved of GPUs from one that really failed, and rerun only the first kind.",
@@ -46,10 +50,34 @@ func runArguments(ctx context.Context, in *invocation) error {
 	root.SetArgs(append([]string{}, args...))
 
 	err := root.ExecuteContext(ctx)
-	if err != nil && !in.parsed {
-		return append(in.unknownFlags, strings.Join(strings.Fields(err.Error()), " ")+"; see gpu-rerun --help")
+	if err == nil || in.parsed {
+		return err
 	}
-	return err
+	problem := strings.Join(strings.Fields(err.Error()), " ")
+	if slices.ContainsFunc(args, func(arg string) bool {
+		return option.LooksSecret(arg) && strings.Contains(err.Error(), strconv.Quote(arg))
+	}) {
+		problem = "an argument " + option.NotShown
+	}
+	return append(in.unknownFlags, problem+"; see gpu-rerun --help")
+}
+
+// hasUnquotedKubeconfig finds content that the shell split into words, each of which an error would quote.
+func hasUnquotedKubeconfig(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	for i, arg := range args {
+		name, value, hasValue := strings.Cut(arg, "=")
+		words := args[i+1:]
+		if hasValue {
+			words = append([]string{value}, words...)
+		}
+		if name == "--kubeconfig" && len(words) > 1 && !option.LooksLikeKubeconfig(words[0]) && option.LooksLikeKubeconfig(strings.Join(words, " ")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c command) cobra(in *invocation) *cobra.Command {
@@ -94,6 +122,10 @@ func (c command) takeOperands(in *invocation, raw option.Raw, operands []string)
 	}
 	var problems option.Problems
 	for _, operand := range operands {
+		if option.LooksSecret(operand) {
+			problems = append(problems, fmt.Sprintf("%s: an argument %s", c.name, option.NotShown))
+			continue
+		}
 		advice := fmt.Sprintf("a list option is repeated for each value; see gpu-rerun %s --help", c.name)
 		if operand == "true" || operand == "false" {
 			advice = "a switch takes its value after an equals sign, as in --check=false"

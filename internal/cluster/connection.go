@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"unicode"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -128,6 +129,9 @@ func shownPath(path string) string {
 // adaptUser makes a kubeconfig's user work with nobody at the keyboard.
 func adaptUser(user *api.AuthInfo) error {
 	user.Token = strings.TrimSpace(user.Token)
+	if strings.ContainsFunc(user.Token, unicode.IsSpace) {
+		return errors.New("the kubeconfig's token holds a space or a line break; put it on one line, with no \"Bearer\" before it")
+	}
 	if user.Exec != nil {
 		user.Exec.StdinUnavailable, user.Exec.StdinUnavailableMessage = true, "gpu-rerun is not interactive"
 	}

@@ -2,6 +2,7 @@ package option
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
@@ -22,6 +23,12 @@ func Parse(command Command, raw Raw, getenv func(string) string) (*Values, Probl
 	wrong := map[string]bool{}
 	for _, spec := range All() {
 		if !spec.For(command) {
+			continue
+		}
+		// This comes before a list is split, and before a command can quote the value as a path or a name.
+		if !spec.Secret && slices.ContainsFunc(raw[spec.Name], LooksSecret) {
+			wrong[spec.Name] = true
+			problems = append(problems, spec.Name+": the value "+NotShown)
 			continue
 		}
 		items := spec.items(raw[spec.Name])

@@ -147,3 +147,12 @@ func TestSeveralRecordsInOneJob(t *testing.T) {
 		t.Error("two pull requests passed for one")
 	}
 }
+
+func TestARecordThatCouldNotTellSaysWhy(t *testing.T) {
+	const why = "The cluster could not be read: 401 Unauthorized."
+	var records verdict.Records
+	records.Add(verdict.Record{Verdict: &verdict.Verdict{Cause: cause.Unknown, Reason: cause.Unreadable, Message: why}}.Line(), verdict.Attempt{})
+	if notes := records.Notes(); len(notes) != 1 || !strings.HasSuffix(notes[0], why) {
+		t.Errorf("got the notes %q, want one that ends in %q", notes, why)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 )
 
 // Records sums up the records of one job, in constant memory.
@@ -67,7 +68,7 @@ func agree[T comparable](kept *T, next T) bool {
 	return next == unset || next == *kept
 }
 
-// Notes explains any record that was ignored or damaged.
+// Notes explains any record that was ignored or damaged, or that could not tell.
 func (rs *Records) Notes() []string {
 	var notes []string
 	if rs.Foreign > 0 {
@@ -78,6 +79,9 @@ func (rs *Records) Notes() []string {
 	}
 	if rs.BodyUnreadable {
 		notes = append(notes, "The record's verdict is unreadable, perhaps through secret masking, so the log decides.")
+	}
+	if rs.Verdict != nil && rs.Verdict.Cause == cause.Unknown {
+		notes = append(notes, "The job's last diagnosis reached no verdict, so a shortage may have gone unseen. "+rs.Verdict.Message)
 	}
 	return notes
 }

@@ -81,9 +81,10 @@ func hasUnquotedKubeconfig(args []string) bool {
 }
 
 func (c command) cobra(in *invocation) *cobra.Command {
-	raw := option.Raw{}
+	raw, width := option.Raw{}, cmp.Or(in.screen().Width, helpWidth)
 	cmd := &cobra.Command{
-		Use: strings.TrimSpace(string(c.name) + " " + c.operands), Short: c.short, Long: c.short + ".\n\n" + c.long, Example: c.example,
+		Use: strings.TrimSpace(string(c.name) + " " + c.operands), Short: c.short, Example: c.example,
+		Long: wrapHelp(c.short+".", width) + "\n\n" + wrapHelp(c.long, width),
 		RunE: func(cmd *cobra.Command, operands []string) error {
 			in.parsed = true
 			return in.execute(cmd.Context(), c, raw, append(in.unknownFlags, c.takeOperands(in, raw, operands)...))
@@ -95,19 +96,33 @@ func (c command) cobra(in *invocation) *cobra.Command {
 	cmd.Flags().SortFlags = false
 	// The wrapped command's flags are its own, even without "--".
 	cmd.Flags().SetInterspersed(c.name != option.Watch)
-	room := max(cmp.Or(in.screen().Width, helpWidth)-flagColumnWidth, narrowestHelp)
 	for _, spec := range option.All() {
 		if !spec.For(c.name) || spec.InputOnly {
 			continue
 		}
-		// pflag would take a word in backquotes for the placeholder.
-		help := report.Wrap(strings.ReplaceAll(spec.Help, "`", ""), room)
-		flag := cmd.Flags().VarPF(rawFlag{spec, raw}, spec.Name, shorthands[spec.Name], strings.Join(help, "\n"))
+		flag := cmd.Flags().VarPF(rawFlag{spec, raw}, spec.Name, shorthands[spec.Name], wrapHelp(flagHelp(spec), width-flagColumnWidth))
 		if spec.Kind == option.Switch {
 			flag.NoOptDefVal = "true"
 		}
+		if len(spec.Choices) > 0 {
+			// This fails only for a flag that is missing or has a function already.
+			_ = cmd.RegisterFlagCompletionFunc(spec.Name, cobra.FixedCompletions(spec.Choices, cobra.ShellCompDirectiveNoFileComp))
+		}
 	}
 	return cmd
+}
+
+func flagHelp(spec option.Spec) string {
+	// pflag would take a word in backquotes for the placeholder.
+	help := strings.ReplaceAll(spec.Help, "`", "")
+	if spec.Default == "" || spec.Default == "false" {
+		return help
+	}
+	return help + " Default: " + strings.ReplaceAll(spec.Default, ",", ", ") + "."
+}
+
+func wrapHelp(text string, width int) string {
+	return strings.Join(report.Wrap(strings.Join(strings.Fields(text), " "), max(width, narrowestHelp)), "\n")
 }
 
 func (c command) takeOperands(in *invocation, raw option.Raw, operands []string) option.Problems {
@@ -146,7 +161,8 @@ func (f rawFlag) Set(value string) error {
 	return nil
 }
 
-func (f rawFlag) String() string { return f.spec.Default }
+// String is empty, or pflag would add the default to a line of help that is already wrapped.
+func (rawFlag) String() string { return "" }
 
 func (f rawFlag) Type() string {
 	if f.spec.Kind == option.Switch {

@@ -55,6 +55,8 @@ type Spec struct {
 	Default  string
 	Help     string
 	Commands []Command
+	// Choices are what the shell offers, where the values are few.
+	Choices []string
 	// Secret values are never printed.
 	Secret bool
 	// InputOnly options are arguments on the command line, not flags.

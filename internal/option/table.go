@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -28,6 +29,7 @@ func generalOptions() []Spec {
 		{
 			Name: "output", Kind: Text, Placeholder: "FORMAT", Default: "text",
 			Help:     "What to print: `text`, `markdown` or `json`.",
+			Choices:  []string{string(FormatText), string(FormatMarkdown), string(FormatJSON)},
 			Commands: on(Inventory, Diagnose, Watch, Wait, Explain, Rerun, History),
 			set: func(v *Values, s string) error {
 				return oneOf(&v.Output, s, FormatText, FormatMarkdown, FormatJSON)
@@ -87,8 +89,9 @@ func judgingOptions() []Spec {
 	return []Spec{
 		{
 			Name: "rerun-on", Kind: List, Placeholder: "CAUSES", Default: "saturation", commas: true, Commands: judges,
-			Help: "Causes to rerun, separated by commas: `saturation`, `gpu-memory`, `infrastructure`.",
-			set:  addRerunCause,
+			Help:    "Causes to rerun, separated by commas: `saturation`, `gpu-memory`, `infrastructure`.",
+			Choices: []string{string(cause.Saturation), string(cause.GPUMemory), string(cause.Infrastructure)},
+			set:     addRerunCause,
 		},
 		{
 			Name: "rerun-patterns", Kind: List, Placeholder: "REGEXP", Commands: judges,
@@ -234,7 +237,7 @@ func rerunOptions() []Spec {
 			set:  setMaxTotalTime,
 		},
 		{
-			Name: "events", Kind: List, Placeholder: "EVENT", commas: true, Commands: both,
+			Name: "events", Choices: workflowEvents, Kind: List, Placeholder: "EVENT", commas: true, Commands: both,
 			Default: "pull_request,push,schedule,workflow_dispatch",
 			Help:    "Only runs of these events are rerun. Merge-queue runs never are.",
 			set:     addEvent,
@@ -246,8 +249,9 @@ func rerunOptions() []Spec {
 		},
 		{
 			Name: "when-mixed", Kind: Text, Placeholder: "WHAT", Default: "fail", Commands: both,
-			Help: "When only some failed jobs qualify: `fail`, or `rerun`.",
-			set:  func(v *Values, s string) error { return oneOf(&v.WhenMixed, s, MixedFail, MixedRerun) },
+			Help:    "When only some failed jobs qualify: `fail`, or `rerun`.",
+			Choices: []string{string(MixedFail), string(MixedRerun)},
+			set:     func(v *Values, s string) error { return oneOf(&v.WhenMixed, s, MixedFail, MixedRerun) },
 		},
 		{
 			Name: "delay", Kind: Text, Placeholder: "DURATION", Default: "0", Commands: rerun,

@@ -83,8 +83,9 @@ func (in *invocation) publish(r result) error {
 	_, err = io.WriteString(in.Stdout, in.masker.Hide(text))
 	in.speaking.Unlock()
 
+	// A later step may well echo an output, so none may open with a workflow command.
 	for _, o := range r.outputs {
-		if err := in.runner.SetOutput(o.name, report.OneLine(in.masker.Hide(o.value))); err != nil {
+		if err := in.runner.SetOutput(o.name, report.Lines(report.OneLine(in.masker.Hide(o.value)))); err != nil {
 			in.warn(err.Error())
 			break
 		}

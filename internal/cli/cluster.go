@@ -44,14 +44,21 @@ func (in *invocation) caveats(state *cluster.State, notes []string) []string {
 	for _, warning := range state.Warnings {
 		in.warn(warning)
 	}
-	caveats := slices.Clone(state.Warnings)
-	for _, gap := range state.Gaps {
-		caveats = append(caveats, gap.Message)
-	}
-	for _, caveat := range append(caveats, state.Notes...) {
+	for _, caveat := range slices.Concat(state.Warnings, gapMessages(state.Gaps), state.Notes) {
 		if !slices.Contains(notes, caveat) {
 			notes = append(notes, caveat)
 		}
 	}
 	return notes
+}
+
+// gapMessages gives each message once, since several gaps can share one.
+func gapMessages(gaps []cluster.Gap) []string {
+	var messages []string
+	for _, gap := range gaps {
+		if !slices.Contains(messages, gap.Message) {
+			messages = append(messages, gap.Message)
+		}
+	}
+	return messages
 }

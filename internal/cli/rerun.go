@@ -200,8 +200,8 @@ func (g *givenCluster) table(ctx context.Context) *report.GivenCluster {
 		g.in.warn(err.Error())
 		return g.loaded
 	}
-	for _, gap := range state.Gaps {
-		g.in.warn(gap.Message)
+	for _, message := range gapMessages(state.Gaps) {
+		g.in.warn(message)
 	}
 	g.state, g.loaded.Inventory = state, new(capacity.Take(state, g.in.tableOptions()))
 	return g.loaded

@@ -90,7 +90,7 @@ func (c *client) explain(err error, tried access) string {
 	case code == http.StatusUnauthorized:
 		return fmt.Sprintf("the cluster at %s did not accept the credentials (%s); the kubeconfig's token or certificate is wrong or has expired, so renew it", c.server, c.scrub(err.Error()))
 	case code == http.StatusForbidden:
-		return c.explainForbidden(err, tried)
+		return fmt.Sprintf("the kubeconfig's user may not %s %s (%s). Add %s", tried.verb, tried.what(), c.scrub(err.Error()), tried.rule(string(tried.resource.kind)))
 	case mayPass(err) && code != 0:
 		return fmt.Sprintf("the cluster at %s could not %s %s (%s); it is overloaded or unwell, so try again later", c.server, tried.verb, tried.what(), c.scrub(err.Error()))
 	case code != 0, errors.As(err, &malformedError{}):
@@ -99,13 +99,13 @@ func (c *client) explain(err error, tried access) string {
 	return c.explainTransport(err)
 }
 
-func (c *client) explainForbidden(err error, tried access) string {
+// rule is what would allow this access to the kinds, and where it goes.
+func (a access) rule(kinds ...string) string {
 	role := "ClusterRole"
-	if tried.namespace != "" {
+	if a.namespace != "" {
 		role = "Role there"
 	}
-	return fmt.Sprintf("the kubeconfig's user may not %s %s (%s). Add this rule to its %s: {apiGroups: [%q], resources: [%s], verbs: [%s]}",
-		tried.verb, tried.what(), c.scrub(err.Error()), role, tried.resource.group, tried.resource.kind, tried.verbs)
+	return fmt.Sprintf("this rule to its %s: {apiGroups: [%q], resources: [%s], verbs: [%s]}", role, a.resource.group, strings.Join(kinds, ", "), a.verbs)
 }
 
 func (c *client) explainTransport(err error) string {

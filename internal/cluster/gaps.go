@@ -17,16 +17,43 @@ func (e discoveryError) Error() string { return e.cause.Error() }
 
 var groupNames = map[string]string{groupDRA: "dynamic resource allocation (" + groupDRA + ")", groupKueue: "Kueue (" + groupKueue + ")"}
 
+func (r *reader) verbs() string {
+	if r.purpose == lookOnce {
+		return "list"
+	}
+	return "list, watch"
+}
+
 func (r *reader) explain(err error, f feed, verb string) string {
 	if errors.As(err, &discoveryError{}) {
 		return fmt.Sprintf("cannot tell whether the cluster has %s, because API discovery failed (%s); check that the user may get /apis, as all users may by default",
 			groupNames[f.resource.group], r.client.scrub(err.Error()))
 	}
-	verbs := "list, watch"
-	if r.purpose == lookOnce {
-		verbs = "list"
+	return r.client.explain(err, access{f, verb, r.verbs()})
+}
+
+// explainGap gives all the forbidden kinds of an optional API one message, with one rule for them.
+// Most clusters serve DRA without using it, and a message for each kind would bury the verdict.
+func (r *reader) explainGap(gap listing, listings []listing) string {
+	alike := func(l listing) bool {
+		return l.resource.group == gap.resource.group && l.namespace == gap.namespace && codeOf(l.err) == http.StatusForbidden
 	}
-	return r.client.explain(err, access{f, verb, verbs})
+	if gap.resource.group == groupCore || !alike(gap) {
+		return r.explain(gap.err, gap.feed, "list")
+	}
+	var kinds []string
+	for _, l := range listings {
+		if alike(l) {
+			kinds = append(kinds, string(l.resource.kind))
+		}
+	}
+	where := ""
+	if gap.namespace != "" {
+		where = fmt.Sprintf(" in namespace %q", gap.namespace)
+	}
+	first := listings[slices.IndexFunc(listings, alike)]
+	return fmt.Sprintf("the kubeconfig's user may not list %s%s (%s). If your jobs use %s, add %s",
+		strings.Join(kinds, ", "), where, r.client.scrub(first.err.Error()), groupNames[gap.resource.group], access{gap.feed, "list", r.verbs()}.rule(kinds...))
 }
 
 // unreadable returns an error if the listings say nothing about the cluster or the job.
@@ -64,7 +91,7 @@ func (r *reader) annotate(state *State, listings []listing) {
 		case absent && kind != KindNodes && kind != KindPods:
 			state.Notes = appendOnce(state.Notes, absenceNote(l.feed, listings))
 		default:
-			state.Gaps = append(state.Gaps, Gap{Kind: kind, Namespace: l.namespace, Message: r.explain(l.err, l.feed, "list")})
+			state.Gaps = append(state.Gaps, Gap{Kind: kind, Namespace: l.namespace, Message: r.explainGap(l, listings)})
 			if errors.As(l.err, &discoveryError{}) && l.resource.namespaced {
 				for _, namespace := range r.namespaces {
 					state.Gaps = append(state.Gaps, Gap{Kind: kind, Namespace: namespace, Message: r.explain(l.err, l.feed, "list")})

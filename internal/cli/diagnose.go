@@ -28,6 +28,9 @@ func runDiagnose(ctx context.Context, in *invocation) error {
 }
 
 func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capacity.Inventory) {
+	if len(in.options.Namespaces) == 0 && !in.fromSnapshot() {
+		state.DoubtDefaultNamespace()
+	}
 	v, inventory := fromcluster.Judge(state, in.ownership(state), in.tableOptions())
 	return in.finishVerdict(state, v, inventory)
 }

@@ -52,3 +52,17 @@ func TestAForbiddenOptionalAPITakesOneRuleForEachRole(t *testing.T) {
 		}
 	}
 }
+
+func TestAForgottenNamespaceIsPointedOut(t *testing.T) {
+	t.Parallel()
+	const warning = "No namespace was given"
+	server := clustertest.Start(t)
+	server.Put(clustertest.Node("a", 4), clustertest.Pod("others", "holder", "a", 4), clustertest.Pod("tests", "waiting", "", 1))
+	bare := strings.Replace(server.Kubeconfig(), ", namespace: ci", "", 1)
+	if out := diagnose(t, bare); !strings.Contains(out, warning) {
+		t.Errorf("no warning:\n%s", out)
+	}
+	if out := diagnose(t, bare, "--namespace", "default") + diagnose(t, server.Kubeconfig()); strings.Contains(out, warning) {
+		t.Errorf("a warning, though the option or the context names a namespace:\n%s", out)
+	}
+}

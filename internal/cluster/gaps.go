@@ -146,3 +146,10 @@ func selectsNamespaces(state *State) bool {
 	}
 	return false
 }
+
+// DoubtDefaultNamespace adds a warning if a live cluster was read for "default" and the job's work is probably elsewhere.
+func (s *State) DoubtDefaultNamespace() {
+	if slices.Equal(s.Namespaces, []string{defaultNamespace}) {
+		s.Warnings = append(s.Warnings, wrongNamespaceWarning(s)...)
+	}
+}

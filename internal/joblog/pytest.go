@@ -23,8 +23,10 @@ type pytestState struct {
 // placePytest takes every line from a session's start, or its first heading, to its totals.
 func (t *Tests) placePytest(line *Line, body []byte) (Placed, bool) {
 	p := &t.pytest
-	if p.part == outsidePytest && body[0] != '=' && body[0] != 'F' && body[0] != 'E' && body[0] != '[' {
-		return Placed{}, false
+	if p.part == outsidePytest {
+		if p.part = unannouncedPart(line, body); p.part == outsidePytest && body[0] != '=' && body[0] != 'F' && body[0] != 'E' && body[0] != '[' {
+			return Placed{}, false
+		}
 	}
 	if title, ok := heading(body, '='); ok && t.pytestHeading(title) {
 		return Placed{Role: Frame}, true
@@ -52,6 +54,22 @@ func (t *Tests) placePytest(line *Line, body []byte) (Placed, bool) {
 	case outsidePytest:
 	}
 	return Placed{}, false
+}
+
+// unannouncedPart knows pytest by a test's id or heading, where a filter or a cut has dropped the lines before.
+func unannouncedPart(line *Line, body []byte) pytestPart {
+	switch {
+	case line.Indent > 0:
+	case body[0] == '_':
+		if title, ok := heading(body, '_'); ok && (contains(title, "test_") || hasPrefix(title, "Test")) {
+			return pytestFailures
+		}
+	case body[0] == 't' || body[0] == 'e':
+		if name, _ := pytestName(body[:min(len(body), maxNameBytes)]); name != nil {
+			return pytestProgress
+		}
+	}
+	return outsidePytest
 }
 
 // heading reads "=== title ===", drawn with any one character.
@@ -157,6 +175,10 @@ func (t *Tests) placeInProgress(body []byte) Placed {
 	if name, length := pytestName(body); name != nil {
 		t.enter(t.named(name))
 		skip = min(length+1, len(body))
+	}
+	if skip == 0 && isPytestTotal(body) {
+		t.enter(nil)
+		t.pytest.part = outsidePytest
 	}
 	test := t.current
 	if test == nil {

@@ -713,16 +713,16 @@
     ends: progress
     weak: true
   explanation: The test says that no GPU was free.
-  literals: [no free gpu, no free nvidia, no free amd, no free tpu, no free acc, no free a100, no free h100, no free h200, no free b200, no free mig, 'no idle ', no spare, no unallocated, no unused,
-    no available gpu, no available nvidia, enough free, enough idle, enough available, insufficient free gpu, insufficient available gpu, too few free, ' 0 free', zero free]
-  pattern: '(?i)(?:\bno|\bzero| 0|n.t (?:have |find )?enough|insufficient|too few) (?:free|idle|spare|unallocated|unused|available) (?:\S+ )?\S*(?:gpu|tpu|accelerator|[ahb][12]00|mig slice)'
+  literals: ['no free ', 'no idle ', no spare, no unallocated, no unused,
+    no available, enough free, enough idle, enough available, insufficient free gpu, insufficient available gpu, too few free, ' 0 free', zero free]
+  pattern: '(?i)(?:\bno|\bzero| 0|n.t (?:have |find )?enough|insufficient|too few) (?:free|idle|spare|unallocated|unused|available) (?:\S+ )?\S*(?:gpu|\b[tnhx]pu|accelerator|gaudi|neuron|\b[ahbv][12]00|\bl40|\bmi[23]\d\d|mig (?:slice|device|instance))'
   matches: 'ERROR: no free GPUs on node gpu-a5, 1 needed'
   misses: 'no free port for the server'
 - id: words-none-left
   <<: *own-words
   explanation: The test says that no GPU was left, or became free.
   literals: ['no gpus ', no gpu is, no gpu was, no gpu free, no gpu left, no gpu available, no gpu became, no gpu slot, no gpu capacity, no gpu node]
-  pattern: '(?i)\bno gpus? (?:nodes? |slots? )?(?:(?:are|is|were|was|has|have) )?(?:currently )?(?:free|left|idle|capacity|became|available\W+(?:on|in|after|right|at|all|within|retry|wait|giving|\d)|available.*(?:busy|in use))|no gpus? \w* ?currently available'
+  pattern: '(?i)\bno gpus? (?:nodes? |slots? )?(?:(?:are|is|were|was|has|have) )?(?:currently )?(?:free|left|idle|capacity|became|available\W+(?:on|in|after|right|at|all|within|retry|wait|giving|\d)|available.*(?:busy|in use))|no gpus? \w* ?currently available|(?:node|cluster|pool).* no gpus? available'
   matches: 'no GPU became free within 20 minutes'
   misses: 'RuntimeError: No CUDA GPUs are available'
 - id: words-all-busy
@@ -735,8 +735,8 @@
 - id: words-too-few
   <<: *own-words
   explanation: The test says that the GPUs had run out.
-  literals: [not enough gpu, insufficient gpus, insufficient gpu capacity, out of gpu, gpus exhausted, gpu pool, gpu capacity, gpu cluster is]
-  pattern: '(?i)(?:not enough|insufficient) gpus?:? (?:are )?(?:free|available|capacity|in the|on|to sched)\b|out of gpu(?:s| capacity)|gpus exhausted|gpu (?:pool|capacity|cluster) (?:is )?(?:exhausted|full|saturated|busy)'
+  literals: [not enough gpu, insufficient gpus, insufficient gpu capacity, out of gpu, no more gpus, gpu quota, gpus exhausted, gpu pool, gpu capacity, gpu cluster is]
+  pattern: '(?i)(?:not enough|insufficient) gpus?:? (?:are )?(?:free|available|capacity|in the|on|to sched)\b|out of gpu(?:s| capacity)|no more gpus|gpus exhausted|gpu (?:pool|capacity|cluster|quota) (?:is )?(?:exhausted|full|saturated|busy)'
   matches: 'cannot start: the GPU pool is exhausted'
   misses: 'the GPU pool has 4 nodes'
 - id: words-search-failed
@@ -749,8 +749,9 @@
 - id: words-counted
   <<: *own-words
   explanation: The test counts fewer free GPUs than it needs.
-  literals: ['only 0 ', 'only 1 ', 'only 2 ', 'only 3 ', 'only 4 ', 'only 5 ', 'only 6 ', 'only 7 ', ' free gpus', 'free gpu,', 'free gpu(', 'free gpu but', gpus free, gpu free, 'gpus, 0 ', gpus available, gpus are free]
-  pattern: '(?i)only \d+ (?:of \d+ )?(?:free gpu|gpus? (?:are |is )?free)|gpus?\b.{0,40}\b(?:only \d+|0) (?:of \d+ )?(?:are |is )?free|(?:need|require)\w* \d+ free gpus?.{0,30}\b(?:found|ha[sv]e?|only|got)\b|(?:error|fail|fatal|need|cannot|wait).*(?:\b0(?: of |/)\d+|[^\d/.]0) gpus (?:are )?free|\b0(?: of \d+|/\d+)? gpus (?:are )?(?:free|available).*(?:need|requir)|(\d+) (?:free gpu|gpus? free)\S* (?:but )?(?:we )?(?:need|requir)\w* (\d+)'
-  reader: enough-is-no-shortage
+  literals: ['only 0 ', 'only 1 ', 'only 2 ', 'only 3 ', 'only 4 ', 'only 5 ', 'only 6 ', 'only 7 ', free gpu, free_gpu, idle gpu, gpus free, gpu free, 'gpus, 0 ', gpus available, available gpus, gpus are free,
+    not enough gpu, insufficient gpu, ' 1 free', ' 2 free', ' 3 free']
+  pattern: '(?i)gpu.*(?:free|idle|available|unallocated)|(?:free|idle|available|unallocated).*gpu'
+  reader: fewer-than-needed
   matches: 'need 4 GPUs on one node, but only 1 is free'
   misses: 'only 2 of 8 tests use a GPU'

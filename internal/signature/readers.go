@@ -20,9 +20,7 @@ var readers = map[string]reader{
 	"quota-in-use":      readQuotaInUse,
 	"second-over-third": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[2], groups[3]) },
 	"third-over-second": func(_ string, groups []string, _ *Match) bool { return exceeds(groups[3], groups[2]) },
-	"enough-is-no-shortage": func(_ string, groups []string, _ *Match) bool {
-		return groups[1] == "" || exceeds(groups[2], groups[1])
-	},
+	"fewer-than-needed": readFewerThanNeeded,
 	"kueue-over-limit":  readKueueOverLimit,
 	"kueue-in-use":      readKueueInUse,
 	"topology-excluded": readTopologyExcluded,
@@ -88,8 +86,8 @@ func readHeadroom(_ string, groups []string, match *Match) bool {
 }
 
 var (
-	kueueBusy  = Lazy(`(?:insufficient unused quota (?:in cohort )?for|borrowing limit for) (\S+) in flavor ([\w.-]*\w)`)
-	kueueNever = Lazy(`insufficient quota for (\S+) in flavor ([\w.-]*\w)|resource (\S+) unavailable in ClusterQueue`)
+	kueueBusy  = Lazy(`(?:insufficient unused quota (?:in cohort )?for|borrowing limit for) (\S+) in flavor "?([\w.-]*\w)`)
+	kueueNever = Lazy(`insufficient quota for (\S+) in flavor "?([\w.-]*\w)|resource (\S+) unavailable in ClusterQueue`)
 )
 
 // flavors reads one pod set's refusals. A flavor that is too small for one resource is no use, however busy for another.
@@ -138,6 +136,31 @@ func readTopologyExcluded(_ string, groups []string, _ *Match) bool {
 		total -= count
 	}
 	return total <= 0
+}
+
+var (
+	countFree = Lazy(`(?i)(?:^|[^\w./-])(\d+)(?: of \d+|/\d+)? (?:\S*gpu\S* )?(?:(?:are|is|were|was) )?(?:free|idle|available|unallocated)|` +
+		`(?:free|idle|available|unallocated)(?:[ _]gpus?)?(?: ?[:=] ?| )(\d+)\b|\b(?:found|ha[sv]e?|got|only) (\d+)\b`)
+	countNeeded = Lazy(`(?i)(?:need|requir|want|request)\w*(?:[ _]gpus?)?[ :=]+(?:at least )?(\d+)\b|(\d+) (?:free )?(?:gpus? )?(?:(?:are|is) )?(?:needed|required|requested)`)
+	othersHold  = Lazy(`(?i)free|idle|allocated|in use|busy|node|cluster`)
+)
+
+// readFewerThanNeeded compares a test's own counts. "Available" alone may be all the cards that the machine has.
+func readFewerThanNeeded(message string, _ []string, _ *Match) bool {
+	needed := countNeeded().FindStringSubmatch(message)
+	if needed != nil {
+		// The need in "need 2 free GPUs" is no count of what is free.
+		message = strings.Replace(message, needed[0], strings.Trim(needed[0], "0123456789"), 1)
+	}
+	free := countFree().FindStringSubmatch(message)
+	if free == nil || !othersHold().MatchString(message) {
+		return false
+	}
+	count, lower := strings.Join(free[1:], ""), strings.ToLower(message)
+	if needed != nil {
+		return exceeds(needed[1]+needed[2], count)
+	}
+	return containsAny(lower, "only "+count, "not enough", "insufficient") || count == "0" && containsAny(lower, "error", "fail", "fatal", "cannot", "wait", "need")
 }
 
 func readMachineType(message string, _ []string, match *Match) bool {

@@ -1,6 +1,7 @@
 package fromlog
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,15 +22,21 @@ type context struct {
 	// ownRay is set if the job started its own Ray cluster. rayUsed and rayTotal are the GPUs that ray status shows.
 	ownRay            bool
 	rayUsed, rayTotal float64
-	firstStamp        string
+	// idle and busy are set if the job printed that no accelerator is in use, or that some are.
+	idle, busy bool
+	firstStamp string
 }
 
 var (
 	gpuModel      = signature.Lazy(`(?i)\b(?:[ahbv][12]00|gb[23]00|l40s?|mi[23]\d0x?|dgx|nvidia)\b| -G ?\d`)
 	cpuPartition  = signature.Lazy(`(?i)(?:-p ?|--partition[= ]|partition[=: ]+|^\d+ +)\S*cpu`)
 	serverVersion = signature.Lazy(`(?i)server version.*?v1\.(\d+)`)
+	gpusInUse     = signature.Lazy(`(?i)\b(\d+)(?: of |/)\d+ gpus (?:in use|used|allocated)|gpu.*\ballocated[=:] ?(\d+)\b`)
 	rayGPUs       = signature.Lazy(`'GPU': ([\d.]+)`)
 )
+
+// busyOrTooSmall are the signatures that read the same for a full queue or domain and for a small one.
+var busyOrTooSmall = []string{"kueue-topology", "volcano-queue", "yunikorn-headroom"}
 
 func speaksOfGPUs(text string) bool {
 	return signature.NamesAccelerator(text) || gpuModel().MatchString(text)
@@ -71,6 +78,10 @@ func (c *context) readFacts(s *seen) {
 		minor, _ := strconv.Atoi(string(found[1]))
 		c.oldKubernetes = minor < 34
 	}
+	if found := gpusInUse().FindSubmatch(head(body, 400)); found != nil {
+		none := string(found[1])+string(found[2]) == "0"
+		c.idle, c.busy = c.idle || none, c.busy || !none
+	}
 	c.ownRay = c.ownRay || contains(body, "local Ray instance")
 }
 
@@ -82,6 +93,8 @@ func (c *context) refine(f *sighting) {
 		full("No node that the pod may use has enough free accelerators.")
 	case f.System == "DRA" && c.noDevices:
 		f.Cause, f.Reason, f.Explanation = cause.Unsatisfiable, cause.NoSuchDevice, "The cluster publishes no device for the pod's claim."
+	case c.idle && !c.busy && slices.Contains(busyOrTooSmall, f.ID):
+		f.Cause, f.Reason, f.Explanation = cause.Unsatisfiable, cause.TooLarge, "The work does not fit, although the log shows no accelerator in use."
 	case f.System != "Ray":
 	case f.Cause == cause.Saturation && c.ownRay:
 		f.Cause, f.Reason, f.Explanation = cause.Unsatisfiable, cause.OwnPods, "The job's own actors hold the GPUs of the Ray cluster that it started."

@@ -189,7 +189,7 @@ func (j *job) readMessage(s *seen, text []byte) mark {
 	case match.Reason != cause.Declared && j.isData(s, lead) && !containsAny(string(text[at:]), "want nil", "want <nil>", "want no error"):
 		j.ledger.setAside(found.evidenceAt(s.place), "it is a value under test, not something that happened")
 		return dataLine
-	case isMention(lead, text[at:]):
+	case isMention(lead, text[at:]) || isCompilerLocation(s.body, s.key):
 		j.ledger.setAside(found.evidenceAt(s.place), "it is code, advice, a setting or an expectation")
 		return plainLine
 	case match.Reason == cause.NoEvidence:
@@ -228,6 +228,9 @@ func (j *job) classify(s *seen, text []byte) (match signature.Match, at int, ok 
 
 // isData reports whether the message after lead is a test's input, or a side of its comparison.
 func (j *job) isData(s *seen, lead string) bool {
+	if s.role == joblog.Elaboration && containsAny(j.memory.before(30), "(-want", "(-got") {
+		return true // a diff's unchanged lines too
+	}
 	if s.role == joblog.Elaboration && (strings.HasPrefix(lead, "-") || strings.HasPrefix(lead, "+")) && !strings.Contains(lead, " where ") &&
 		!strings.HasPrefix(lead, "- message:") && containsAny(j.memory.before(30), "-want", "-got", "Diff:", "diff", "assert ", "mismatch") {
 		return true

@@ -34,21 +34,29 @@ type failure struct {
 var (
 	// gaveUp is the end of a wait, or what a client sees of a server that never came.
 	gaveUp = signature.Lazy(`(?i)timed? ?out\b|\btimeouts?(?:error|exception|expired)|\btimeout\b\s*(?:$|[^\s=]|\s[^=])|deadline ?(?:was )?exceeded|exceeded its progress deadline|context canceled|never (?:satisfied|bec[ao]me|came|start|ran|got|reach|left|sched|admit)|` +
-		`g[ai]ve up|giving up|\b(?:not|n't|failed to|unable to) (?:yet |be |been |become |get |getting )?(?:ready|running|available|sched|admit|start|come up|complete|finish|reach|healthy|up\b|placed|launch|alloca|provision|deploy|submit|connect|acquire|roll)|` +
+		`g[ai]ve up|giving up|\bin time\b|would exceed context|\b(?:not|n't|failed to|unable to) (?:yet |be |been |become |get |getting )?(?:ready|running|available|sched|admit|start|come up|complete|finish|reach|healthy|up\b|placed|launch|alloca|provision|deploy|submit|connect|acquire|roll|respond)|` +
 		`still (?:pending|waiting|queued|suspended)|stuck|unschedulable|(?:is|stayed|remained|remains|was) (?:pending|suspended|queued)|(?:after|within) \d+(?:\.\d+)? ?(?:s\b|sec|m\b|m\d|min|h\b|attempts|tries|retries)|` +
 		`retries (?:exceeded|exhausted)|max retries|connection ?(?:refused|reset|error|closed|aborted)|no endpoints|no healthy upstream|service unavailable|\b50[234]\b|no route to host|does not have a host|` +
-		`\b0 ready|no (?:ready|running) |exited (?:early|unexpectedly)|initialization failed|returncode|exit (?:status|code)|non-zero exit|calledprocesserror|\bEOF\b|\b(?:evicted|preempted|terminated|killed)\b|` +
+		`\b0 ready|no (?:ready|running) |exited (?:early|unexpectedly|with)|initialization failed|returncode|exit (?:status|code)|non-zero exit|calledprocesserror|\bEOF\b|\b(?:evicted|preempted|terminated|killed)\b|` +
 		`(?:pod|job|workload)\S* .{0,60}\bfailed\b|phase\W+(?:is )?\W?failed`)
 	// aboutState makes a comparison one of readiness, not of a result.
-	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|\bready|[a-z_](?-i:Ready)|_ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\bsucceeded\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
+	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|\bready|[a-z_](?-i:Ready)|_ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\b(?:succeeded|completed?)\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
+	// aboutReadiness is the part of that, and of gaveUp, that holds even in a test too brief to have waited itself.
+	aboutReadiness = signature.Lazy(`(?i)pending|running|ready|sched|admit|timed out|deadline|refused|unavailable|\b50[234]\b|evicted|preempted|\bexit`)
+	// aboutSettings makes it one of a result after all: no shortage changes what was asked for.
+	aboutSettings = signature.Lazy(`(?i)\bspec\.|\b(?:cfg|conf(?:ig\w*)?|opts|options|settings)[.(]|\bdefaulted\b`)
 	// aboutStarting marks words that compare nothing, and speak of work coming up.
 	aboutStarting = signature.Lazy(`(?i)\b(?:deploy\w*|rollout|unavailable|admission|queued?|sched\w*|c[ao]me up|start(?:ed|up)?|no (?:pods?|endpoints?|nodes?))\b`)
 	waited        = signature.Lazy(`(?i)timed out|deadline exceeded|never satisfied`)
-	comparison    = signature.Lazy(`(?is)\bwant(?:ed)?\b.*\bgot\b|\bgot\b.*\bwant|[,;] want(?:ed)?\b|\bexpected\b.*\b(?:got|actual|but|found|received|to (?:equal|be|match|contain|have|consist))\b|\b(?:got|actual|returned)\b.*\bexpected\b|, expected\b|` +
+	comparison    = signature.Lazy(`(?is)\bwant(?:ed)?\b.*\bgot\b|\bgot\b.*\bwant|[,;] want(?:ed)?\b|\bexpected\b.*\b(?:got|actual|but|found|received|equality|to (?:equal|be|match|contain|have|consist))\b|\b(?:got|actual|returned)\b.*\bexpected\b|, expected\b|` +
 		`not equal|mismatch|assertion ?(?:error|fail)|(?:^|\n|: )assert |\bnot close\b|\bdiffers?\b|\b(?:wrong|incorrect)\b|does not (?:contain|match|equal)|should (?:be|have|not)|\s!=\s|did not raise|(?:below|above|exceeds) (?:the )?(?:\w+ )?(?:threshold|tolerance|baseline)|regress`)
-	died = signature.Lazy(`(?im)^(?:\S+ ){0,2}(?:[\w.]*\.)?(?:Value|FileNotFound|Permission|OutOfMemory|JSONDecode|NotImplemented)Error\b|CUDA (?:error|out of memory)|NCCL error|segmentation fault|core dumped|SIGSEGV|` +
-		`command not found|unrecognized arguments|unknown flag|OOMKilled|CrashLoopBackOff|\bis invalid: |error (?:validating|parsing)|no space left|disk quota`)
-	tidying = signature.Lazy(`(?i)clean|delet|tear|remov|dump|collect|uninstall`)
+	died = signature.Lazy(`(?im)^(?:\S+ ){0,2}(?:[\w.]*\.)?(?:Value|FileNotFound|Permission|OutOfMemory|JSONDecode|NotImplemented)Error\b|^fatal error: |CUDA (?:error|out of memory)|NCCL error|seg(?:mentation )?fault|core dumped|nil pointer|SIGSEGV|` +
+		`command not found|unbound variable|syntax error|unrecognized arguments|unknown flag|OOMKilled|CrashLoopBackOff|\bis invalid: |error (?:validating|parsing)|no space left|disk quota`)
+	// refused is a fault if a script ends on it, though one may shrug it off on the way.
+	refused = signature.Lazy(`(?i)^(?:\S+ )?[\w.]+(?:Error|Exception): \S+ \S|\bcrashed\b|forbidden: user|permission denied|unauthorized|no matches for kind|denied the request`)
+	// announced tells a check that failed from a line that only lists what is expected.
+	announced = signature.Lazy(`(?i)fail|error|fatal|assert|mismatch|wrong|incorrect|not ok|panic|✗|❌`)
+	tidying   = signature.Lazy(`(?i)clean|delet|tear|remov|dump|collect|uninstall`)
 	// building is a command that needs no cluster, and testing one that may.
 	building  = signature.Lazy(`\b(?:(?:docker|podman|buildx|cargo|go|bazel|cmake) (?:--)?build|go vet|gofmt|\S*lint|ruff|flake8|mypy|black|shellcheck|pre-commit|pip3? install|npm ci|apt-get|git (?:clone|fetch)|actions/(?:checkout|setup-)|make (?:build|verify|generate|image))`)
 	onCluster = signature.Lazy(`kubectl|helm|e2e|test|srun|sbatch|salloc|deploy|\.sh\b|\.py\b|\./\w|gpu-rerun`)
@@ -93,7 +101,7 @@ func statements(lines []*remembered) []statement {
 	const maxStatementBytes = 1500
 	var all []statement
 	for _, line := range lines {
-		if line.role != joblog.Elaboration || len(all) == 0 {
+		if len(all) == 0 || line.role != joblog.Elaboration && !completes(all[len(all)-1].text, line.text[:line.length]) {
 			all = append(all, statement{first: line})
 		}
 		s := &all[len(all)-1]
@@ -106,8 +114,26 @@ func statements(lines []*remembered) []statement {
 	return slices.DeleteFunc(all, func(s statement) bool { return s.text == "" })
 }
 
-// classify judges a statement. A test that failed in an instant waited for nothing, whatever its words.
-func (s statement) classify(instant bool) class {
+// completes reports whether a line is the second half of a complaint, from a test runner that is not followed.
+func completes(complaint string, line []byte) bool {
+	if strings.Contains(complaint, "\n") {
+		return false
+	}
+	return isRustPanic(complaint) || strings.HasPrefix(complaint, "Expected") && (hasPrefix(line, "Received") || hasPrefix(line, "Actual") || hasPrefix(line, "Got"))
+}
+
+func isRustPanic(text string) bool { return strings.Contains(text, "' panicked at") }
+
+// A test that failed in an instant waited for nothing, whatever its words. A brief one can only have looked once.
+const instantSeconds, briefSeconds = 0.5, 10
+
+func tookUnder(test *joblog.Test, seconds float64) bool {
+	return test != nil && test.Seconds >= 0 && test.Seconds < seconds
+}
+
+// classify judges a statement.
+func (s statement) classify() class {
+	instant := tookUnder(s.first.test, instantSeconds)
 	firstLine, _, _ := strings.Cut(s.text, "\n")
 	key, _, _ := strings.Cut(firstLine, ":")
 	switch {
@@ -120,11 +146,13 @@ func (s statement) classify(instant bool) class {
 	case died().MatchString(s.text) && !waited().MatchString(firstLine) && (!strings.HasSuffix(key, "ValueError") || !gaveUp().MatchString(firstLine)):
 		return crash
 	}
-	compares := comparison().MatchString(s.text) && !containsAny(s.text, "Expected success", "nexpected error", "error occurred", "no error")
+	compares := (comparison().MatchString(s.text) || isRustPanic(firstLine)) && !containsAny(s.text, "Expected success", "nexpected error", "error occurred", "no error")
 	// A bare boolean shows no value that could be wrong.
 	compares = compares && (instant || !containsAny(s.text, "assert False", "assert None", "Should be true", "to be true", "False is not true"))
 	switch {
-	case compares && instant:
+	case compares && instant,
+		compares && tookUnder(s.first.test, briefSeconds) && !aboutReadiness().MatchString(s.text),
+		compares && aboutSettings().MatchString(s.text) && !waited().MatchString(s.text):
 		return wrong
 	case gaveUp().MatchString(s.text) || compares && aboutState().MatchString(s.text):
 		return symptom
@@ -135,20 +163,22 @@ func (s statement) classify(instant bool) class {
 }
 
 // diagnose finds why the lines' owner failed: the gravest statement, the latest of equals.
-func diagnose(all []statement, instant bool) failure {
+func diagnose(all []statement) failure {
 	complained := slices.ContainsFunc(all, func(s statement) bool { return s.first.role == joblog.Complaint })
 	var found failure
 	for i, s := range all {
-		c := s.classify(instant)
+		c := s.classify()
 		switch {
 		case complained && s.first.role != joblog.Complaint && c != symptom:
 			continue // where the test runner names the failure, the rest is chatter
-		case c == unexplained && !instant && (i >= len(all)-2 && !s.loud || s.first.role == joblog.Complaint) && (aboutState().MatchString(s.text) || aboutStarting().MatchString(s.text)):
+		case c == unexplained && !tookUnder(s.first.test, instantSeconds) && (i >= len(all)-2 && !s.loud || s.first.role == joblog.Complaint) && (aboutState().MatchString(s.text) || aboutStarting().MatchString(s.text)):
 			if i == len(all)-1 || s.first.role == joblog.Complaint || tidying().MatchString(all[i+1].text) {
 				c = symptom // its last words were of waiting
 			}
 		case c == crash && strings.HasSuffix(s.text, "command not found") && slices.ContainsFunc(all[i+1:], func(later statement) bool { return later.loud }):
 			c = silent // the script went on without it
+		case c == wrong && s.first.test == nil && !announced().MatchString(s.text) && slices.ContainsFunc(all[i+1:], statement.endsAWait):
+			c = silent // the script went on to wait for its work
 		case c == wrong && i+1 < len(all) && all[i+1].text == s.text, c == wrong && i > 0 && all[i-1].text == s.text:
 			c = silent // a poll, repeating itself
 		}
@@ -158,6 +188,8 @@ func diagnose(all []statement, instant bool) failure {
 	}
 	return found
 }
+
+func (s statement) endsAWait() bool { return !s.evidence && waited().MatchString(s.text) }
 
 // outranks prefers a real failure to a symptom, and a symptom to idle words.
 func outranks(c class, s statement, found failure) bool {
@@ -189,7 +221,7 @@ func (j *job) testFailed(test *joblog.Test) {
 	if len(all) > maxStatements {
 		all = slices.Concat(slices.DeleteFunc(all[:len(all)-maxStatements:len(all)-maxStatements], func(s statement) bool { return !s.loud }), all[len(all)-maxStatements:])
 	}
-	found := diagnose(all, test.Seconds >= 0 && test.Seconds < 0.5)
+	found := diagnose(all)
 	if found.class == silent || found.class == unexplained && test.Parent {
 		return
 	}
@@ -228,9 +260,17 @@ func (j *job) judgeStep() {
 		}
 	}
 	slices.Reverse(kept)
-	current.own = diagnose(kept, false)
-	if current.erred && current.own.class < crash && !current.own.evidence && building().MatchString(current.commands) && !onCluster().MatchString(current.commands) &&
-		!j.ledger.hasOpenIn(current) && current.own.class != silent {
-		current.own.class = crash
+	current.own = diagnose(kept)
+	own := &current.own
+	if !current.erred || own.class == silent || own.class >= crash || own.evidence || j.ledger.hasOpenIn(current) {
+		return
 	}
+	if building().MatchString(current.commands) && !onCluster().MatchString(current.commands) || own.class == unexplained && isRefusal(own.text) {
+		own.class = crash
+	}
+}
+
+// isRefusal reports whether a script's last error is a definite one, and has nothing to do with work that waits.
+func isRefusal(text string) bool {
+	return refused().MatchString(text) && !aboutState().MatchString(text) && !aboutStarting().MatchString(text) && !speaksOfGPUs(text)
 }

@@ -291,8 +291,9 @@ func clears(p, f *sighting) bool {
 	case p.line >= f.line:
 		return true
 	}
-	// Events come in any order, and a pod is bound once. A watch, whose ages are all 0s, is in order.
-	watched := f.when.known && f.when.seconds == 0
+	// Events come in any order, and a pod is bound once. A watch, whose ages are all 0s or whose lines come far apart, is in order.
+	const longestDump = 10
+	watched := f.when.known && f.when.seconds == 0 || !f.when.known && p.event && p.step == f.step && secondsBetween(p, f) > longestDump
 	return f.event && !watched && f.ends != endsCreation && (p.test == nil || p.test == f.test || p.step != f.step && p.test.Outcome != joblog.Passed)
 }
 
@@ -356,15 +357,22 @@ func (l *ledger) clear(f, p *sighting) {
 	}
 }
 
+// secondsBetween gives the time between two lines of the log, or 0 if they have no timestamps.
+func secondsBetween(a, b *sighting) int64 {
+	from, fromErr := time.Parse(time.RFC3339, a.stamp)
+	to, toErr := time.Parse(time.RFC3339, b.stamp)
+	if fromErr != nil || toErr != nil {
+		return 0
+	}
+	return int64(to.Sub(from).Seconds())
+}
+
 func delay(f, p *sighting) string {
 	var seconds int64
 	if p.when.comparable(f.when) {
 		seconds = p.when.seconds - f.when.seconds
 	} else if !f.listed && !p.listed {
-		from, fromErr := time.Parse(time.RFC3339, f.stamp)
-		if to, toErr := time.Parse(time.RFC3339, p.stamp); fromErr == nil && toErr == nil {
-			seconds = int64(to.Sub(from).Seconds())
-		}
+		seconds = secondsBetween(f, p)
 	}
 	switch {
 	case seconds <= 0:

@@ -37,8 +37,11 @@ func (j *job) readPlacement(s *seen, text string, at int) {
 			placed.crashing = true
 		case opens("started container"):
 			placed.running = true
-		case !opens("successfully bound"):
+		case opens("quota reserved"), opens("admitted by"), opens("workload is"), opens("pod group"):
 			placed.ends, placed.whole = endsAdmission, true
+		case opens("successfully bound"):
+		case !placed.event || placed.subject.name == "":
+			return // a kubelet speaks only of pods on its node, but other programs pull images too
 		}
 	}
 	j.sight(s, placed)
@@ -105,7 +108,7 @@ func (j *job) readGoodNews(s *seen) {
 }
 
 // showsWork is what a program prints once it has its GPUs.
-var showsWork = signature.Lazy(`(?i)\b(?:epoch|iter(?:ation)?)[ :=]+\d|\bloss\b|\d ?(?:it|tokens|samples)/s|\b(?:got|picked|selected|claimed|leased|found|running on) (?:a |[1-9]\d* )?(?:free )?(?:gpu|card)`)
+var showsWork = signature.Lazy(`(?i)\b(?:epoch|iter(?:ation)?)[ :=]+\d|\bstep[ :=]+\d{3}|\bloss\b|\d ?(?:it|tokens|samples)/s|\b(?:got|picked|selected|claimed|leased|found|running on) (?:a |[1-9]\d* )?(?:free )?(?:gpu|card)`)
 
 // followUp reads the lines after a finding that hold no cue of their own.
 func (j *job) followUp(s *seen) {
@@ -116,6 +119,9 @@ func (j *job) followUp(s *seen) {
 		}
 		if (last.passing || last.ends == endsAllocation) && last.why == "" && showsWork().Match(head(s.body, 200)) {
 			j.ledger.workBegan(s.place)
+		}
+		if last.why == "" && hasSuffix(s.body, " Running") {
+			j.readGoodNews(s)
 		}
 		if isPassLine(s.body) && s.test == nil {
 			j.casePassed(s)

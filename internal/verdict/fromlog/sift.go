@@ -84,7 +84,7 @@ func (j *job) wrongTest(f *sighting, all []*sighting) string {
 		}
 	case test.Outcome == joblog.Passed:
 		return "it is the output of a test that passed"
-	case test.Seconds >= 0 && test.Seconds < 0.1 && !test.Parent && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern:
+	case tookUnder(test, 0.1) && !test.Parent && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern:
 		return "its test took no time, so it is that test's data"
 	}
 	return ""

@@ -54,6 +54,16 @@ func isRunnerVerdict(text []byte) bool {
 		hasPrefix(text, "The ") && containsAny(string(head(text, 300)), "has timed out after", "maximum execution time", "lost communication")
 }
 
+// onlyReports is true of a step that does no work of its own, and so fails in an earlier one's name.
+func (s *step) onlyReports() bool {
+	for command := range strings.Lines(s.commands) {
+		if word, _, _ := strings.Cut(strings.TrimSpace(command), " "); !slices.Contains([]string{"echo", "exit", "if", "else", "fi"}, word) {
+			return s.lastLine == 0
+		}
+	}
+	return s.lastLine == 0 || s.commands != ""
+}
+
 func (s *step) failures() []failure { return append(slices.Clip(s.testFailures), s.own) }
 
 func (s *step) gravest() class {
@@ -109,7 +119,7 @@ func (s *steps) close() {
 }
 
 func (s *steps) addFailed(failed *step) {
-	if len(s.failed) == 0 && failed.lastLine == 0 && s.suspect != nil {
+	if len(s.failed) == 0 && failed.onlyReports() && s.suspect != nil {
 		s.suspect.failed = true
 		s.failed = append(s.failed, s.suspect)
 	}

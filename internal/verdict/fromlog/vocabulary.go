@@ -33,15 +33,16 @@ var cueLiterals = map[cue][]string{
 	cuePlacement: {
 		"successfully assigned", "successfully bound", " condition met", "successfully rolled out", "quota reserved in", "admitted by clusterqueue", "workload is admitted",
 		"pod group is ready", "has been allocated resources", "granted job allocation", "submitted batch job", "created pod: ", "back-off restarting failed", "started container",
+		"created container", "pulling image", "pulled image", "already present on machine", "mountvolume.", "ness probe failed", "startup probe failed", "create pod sandbox",
 	},
 	cueGoodNews: {
 		"is running", "now running", "are running", "=running", "  running", `"running"`, "is admitted", "admitted=true", "workload admitted", ": running", "> running", "is ready", "are ready", "became ready", "scheduled on", "scheduled to", "was scheduled",
-		"acquired", "launched", "startup complete", "got gpu", "using gpu", "reserved gpu", "was admitted", "created [http", "creation complete", "succeeded on",
+		"pod started", "job started", "has started", "acquired", "launched", "startup complete", "got gpu", "using gpu", "reserved gpu", "was admitted", "created [http", "creation complete", "succeeded on",
 	},
 	cueNamespace: {"ing namespace", "ed namespace", "test namespace"},
-	cueComplaint: {"expected", "mismatch", ", want ", "timed out", "deadline exceeded", "error trace:", "assertion", "segmentation fault", "command not found", "cuda error", "unrecognized arg"},
-	cueBroken:    {"[build failed]", "[setup failed]", "undefined reference to", "warning: data race", "nvcc fatal", "' panicked at"},
-	cueContext:   {"server version", "started a local ray instance", "no resources found"},
+	cueComplaint: {"expected", "mismatch", ", want ", "timed out", "deadline exceeded", "error trace:", "assertion", "segmentation fault", "command not found", "cuda error", "unrecognized arg", "segfault", "' panicked at"},
+	cueBroken:    {"[build failed]", "[setup failed]", "undefined reference to", "warning: data race", "nvcc fatal"},
+	cueContext:   {"server version", "started a local ray instance", "no resources found", "gpus in use", "gpus used", "gpus allocated", "allocated=", "allocated: "},
 }
 
 // vocabulary finds, in one pass over a line, all that could matter in it.

@@ -89,6 +89,13 @@ func (j *job) noteCertainFailure(s *seen, line *remembered) {
 	}
 }
 
+// noteClosingDiff takes a step that fails straight after a diff to have found a wrong value.
+func (j *job) noteClosingDiff(s *seen) {
+	if j.inDiff && s.step.failed && !s.step.own.certain && !j.ledger.hasOpenIn(s.step) {
+		s.step.own = failure{place: s.place, class: wrong, text: "a diff, then: " + string(head(s.body, rememberedBytes)), loud: true, certain: true}
+	}
+}
+
 // statement is one logged message or complaint, with its further lines.
 type statement struct {
 	first          *remembered

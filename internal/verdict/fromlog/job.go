@@ -101,6 +101,7 @@ func (j *job) take(line *joblog.Line, cues cue) {
 	s.cues = cues
 	if line.Error {
 		j.steps.current.noteError(s.body, s.line)
+		j.noteClosingDiff(&s)
 	}
 	if (s.cues&cueOwnOutput != 0 || j.own.active()) && j.isOwnOutput(&s) {
 		return
@@ -218,7 +219,7 @@ func titleOfSomething(body []byte) string {
 
 var (
 	commitOpenings = []string{"HEAD is now at ", "Previous HEAD position", "Commit message:", "Commit:", "Merge pull request", "Merge branch", "Subject: ", "PR title", "Title: ", "Applying: ", "[detached HEAD ", "[main ", "[master "}
-	passOpenings   = []string{"ok ", "PASS ", "PASS: ", "[PASS]", "[       OK ]", "✓ ", "✔ ", "SKIP ", "SKIP: ", "[SKIP]"}
+	passOpenings   = []string{"ok ", "PASS ", "PASS: ", "[PASS]", "[       OK ]", "✓ ", "✔ ", "SKIP ", "SKIP: ", "SKIPPED ", "XFAIL ", "[SKIP]"}
 )
 
 // isHash reports whether text opens with a commit id.

@@ -291,9 +291,8 @@ func clears(p, f *sighting) bool {
 	case p.line >= f.line:
 		return true
 	}
-	// Events come in any order, and a pod is bound once. A watch, whose ages are all 0s or whose lines come far apart, is in order.
-	const longestDump = 10
-	watched := f.when.known && f.when.seconds == 0 || !f.when.known && p.event && p.step == f.step && secondsBetween(p, f) > longestDump
+	// Events come in any order, and a pod is bound once. A watch, whose ages are all 0s, is in order.
+	watched := f.when.known && f.when.seconds == 0
 	return f.event && !watched && f.ends != endsCreation && (p.test == nil || p.test == f.test || p.step != f.step && p.test.Outcome != joblog.Passed)
 }
 

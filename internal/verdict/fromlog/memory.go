@@ -3,6 +3,7 @@ package fromlog
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/gpurerun/gpu-rerun/internal/joblog"
@@ -109,13 +110,15 @@ func soundsLikeError(body, key []byte) bool {
 	if hasSuffix(key, "Error") || hasSuffix(key, "Exception") || isCompilerLocation(body, key) {
 		return true
 	}
-	if body = bytes.TrimPrefix(body, []byte("[")); len(body) < 5 {
+	if hasPrefix(body, "[") {
+		body = body[1:]
+	}
+	if len(body) < 5 {
 		return false
 	}
+	const lowerCase = 0x20202020
 	var opening [4]byte
-	for i := range opening {
-		opening[i] = body[i] | 0x20
-	}
+	binary.LittleEndian.PutUint32(opening[:], binary.LittleEndian.Uint32(body)|lowerCase)
 	switch string(opening[:]) {
 	case "erro", "fail", "fata", "pani":
 		return true

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
 
@@ -108,7 +109,7 @@ func (j *job) readGoodNews(s *seen) {
 }
 
 // showsWork is what a program prints once it has its GPUs.
-var showsWork = signature.Lazy(`(?i)\b(?:epoch|iter(?:ation)?)[ :=]+\d|\bstep[ :=]+\d{3}|\bloss\b|\d ?(?:it|tokens|samples)/s|\b(?:got|picked|selected|claimed|leased|found|running on) (?:a |[1-9]\d* )?(?:free )?(?:gpu|card)`)
+var showsWork = signature.Lazy(`(?i)\b(?:epoch|iter(?:ation)?)[ :=]+\d|\bstep[ :=]+\d{3}|\bloss\b|\d ?(?:it|tokens|samples)/s|\b(?:got|picked|selected|claimed|leased|found|running on) (?:a |[1-9]\d* )?(?:free )?(?:gpu|card)|\b(?:picked|selected|chose|using) node\b`)
 
 // followUp reads the lines after a finding that hold no cue of their own.
 func (j *job) followUp(s *seen) {
@@ -117,10 +118,10 @@ func (j *job) followUp(s *seen) {
 		if s.line-last.line <= retryLines && !last.passing {
 			last.passing = meansToGoOn(strings.ToLower(string(head(s.body, 200))))
 		}
-		if (last.passing || last.ends == endsAllocation) && last.why == "" && showsWork().Match(head(s.body, 200)) {
+		if last.why == "" && wentOn(last, head(s.body, 200)) {
 			j.ledger.workBegan(s.place)
 		}
-		if last.why == "" && hasSuffix(s.body, " Running") {
+		if last.why == "" && mayHaveStarted(last.subject, head(s.body, 200)) {
 			j.readGoodNews(s)
 		}
 		if isPassLine(s.body) && s.test == nil {
@@ -135,6 +136,21 @@ func (j *job) followUp(s *seen) {
 			j.sight(s, &sighting{subject: queued.subject, ends: endsAllocation | endsProgress})
 		}
 	}
+}
+
+// mayHaveStarted finds the good news that is too short to be a cue.
+func mayHaveStarted(waiting subject, line []byte) bool {
+	return hasSuffix(line, " Running") ||
+		waiting.name != "" && contains(line, waiting.name+" ") && containsAny(strings.ToLower(string(line)), waiting.name+" ready", waiting.name+" running", waiting.name+" started", waiting.name+" scheduled")
+}
+
+// wentOn reports whether a line shows that the program got past what it last complained of.
+func wentOn(last *sighting, line []byte) bool {
+	if last.Reason == cause.ControllerLost && (contains(line, "RUNNING") || contains(line, "COMPLETED")) {
+		return true
+	}
+	remarked := last.passing || last.ends == endsAllocation || last.ends == endsProgress && last.Weak && !last.final
+	return remarked && showsWork().Match(line)
 }
 
 func isPassLine(body []byte) bool {

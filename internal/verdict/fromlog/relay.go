@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	batchBytes  = 256 << 10
+	batchBytes  = 64 << 10
 	batchEvents = 4096
-	batches     = 4
+	batches     = 8
 )
 
 type eventKind uint8
@@ -21,12 +21,13 @@ const (
 )
 
 // event is one call to a joblog.Handler. Its text, time and test's name lie one after another in the batch.
+// It is kept small, since each one crosses from one core's cache to the other's.
 type event struct {
-	kind                             eventKind
+	number, indent                   int32
+	textEnd, timeEnd, testEnd        int32
 	cues                             cue
+	kind                             eventKind
 	isError, continued, more, inJSON bool
-	number, indent                   int
-	textEnd, timeEnd, testEnd        int
 }
 
 type batch struct {
@@ -38,16 +39,16 @@ type batch struct {
 type relay struct {
 	vocabulary  *vocabulary
 	hits        []signature.Hit
-	filling     *batch
-	full, empty chan *batch
+	filling     batch
+	full, empty chan batch
 	done        chan struct{}
 }
 
 // newRelay starts the judging side, which runs until close.
 func newRelay(to *run) *relay {
-	r := &relay{vocabulary: to.vocabulary, filling: &batch{}, full: make(chan *batch, batches), empty: make(chan *batch, batches), done: make(chan struct{})}
+	r := &relay{vocabulary: to.vocabulary, full: make(chan batch, batches), empty: make(chan batch, batches), done: make(chan struct{})}
 	for range batches - 1 {
-		r.empty <- &batch{}
+		r.empty <- batch{}
 	}
 	go func() {
 		defer close(r.done)
@@ -74,7 +75,7 @@ func (r *relay) Echo(text []byte)  { r.add(echoEvent, text, nil, nil) }
 func (r *relay) Line(line *joblog.Line) {
 	e := r.add(lineEvent, line.Text, line.Time, line.Test)
 	e.isError, e.continued, e.more, e.inJSON = line.Error, line.Continued, line.More, line.FromJSON
-	e.number, e.indent, e.cues = line.Number, line.Indent, r.vocabulary.always
+	e.number, e.indent, e.cues = int32(line.Number), int32(line.Indent), r.vocabulary.always
 	r.hits = r.vocabulary.scanner.Scan(line.Body(), r.hits[:0])
 	for _, hit := range r.hits {
 		e.cues |= r.vocabulary.cues[hit.Literal]
@@ -86,28 +87,30 @@ func (r *relay) add(kind eventKind, text, stamp, test []byte) *event {
 		r.full <- r.filling
 		r.filling = <-r.empty
 	}
-	b := r.filling
-	b.events = append(b.events, event{kind: kind})
+	b := &r.filling
+	b.events = append(b.events, event{})
 	e := &b.events[len(b.events)-1]
-	e.textEnd = len(b.bytes) + len(text)
-	e.timeEnd = e.textEnd + len(stamp)
-	e.testEnd = e.timeEnd + len(test)
+	e.kind = kind
+	e.textEnd = int32(len(b.bytes) + len(text))
+	e.timeEnd = e.textEnd + int32(len(stamp))
+	e.testEnd = e.timeEnd + int32(len(test))
 	b.bytes = append(append(append(b.bytes, text...), stamp...), test...)
 	return e
 }
 
 func (b *batch) replay(to *run) {
 	var line joblog.Line
-	start := 0
-	for i := range b.events {
-		e := &b.events[i]
-		text := b.bytes[start:e.textEnd:e.textEnd]
+	var start int32
+	events, all := b.events, b.bytes
+	for i := range events {
+		e := &events[i]
+		text := all[start:e.textEnd:e.textEnd]
 		start = e.testEnd
 		switch e.kind {
 		case lineEvent:
-			line.Text, line.Time, line.Test = text, b.bytes[e.textEnd:e.timeEnd], b.bytes[e.timeEnd:e.testEnd]
+			line.Text, line.Time, line.Test = text, all[e.textEnd:e.timeEnd], all[e.timeEnd:e.testEnd]
 			line.Error, line.Continued, line.More, line.FromJSON = e.isError, e.continued, e.more, e.inJSON
-			line.Number, line.Indent = e.number, e.indent
+			line.Number, line.Indent = int(e.number), int(e.indent)
 			to.take(&line, e.cues)
 		case echoEvent:
 			to.echo(text)

@@ -31,7 +31,7 @@ const (
 var cueLiterals = map[cue][]string{
 	cueOwnOutput: {verdict.Tool},
 	cuePlacement: {
-		"successfully assigned", "successfully bound", " condition met", "successfully rolled out", "quota reserved in", "admitted by clusterqueue", "workload is admitted",
+		"successfully assigned", "successfully bound", "bound successfully", "successfully binding", " condition met", "successfully rolled out", "quota reserved in", "admitted by clusterqueue", "workload is admitted",
 		"pod group is ready", "has been allocated resources", "granted job allocation", "submitted batch job", "created pod: ", "back-off restarting failed", "started container",
 		"created container", "pulling image", "pulled image", "already present on machine", "mountvolume.", "ness probe failed", "startup probe failed", "create pod sandbox",
 	},

@@ -79,11 +79,24 @@ func (j *job) clusterVerdict() *verdict.Verdict {
 		!slices.ContainsFunc(j.steps.failed, func(s *step) bool { return s != at }) {
 		recorded, j.recorded = j.earlier, j.earlierAt
 	}
+	recorded = locate(*recorded, j.recorded)
 	if !speaks(recorded) || recorded.Reason == cause.NeverPattern || !j.gotPastRecord() {
 		return recorded
 	}
 	j.ledger.setAside(verdict.Evidence{Text: recorded.Message, Line: j.recorded.line, Step: j.recorded.step.title}, "the job went on after this record, and failed later")
 	return j.options.Cluster
+}
+
+// locate gives a recorded verdict with the record's place in the log on its evidence.
+func locate(located verdict.Verdict, at place) *verdict.Verdict {
+	located.Evidence = slices.Clone(located.Evidence)
+	if len(located.Evidence) == 0 {
+		located.Evidence = []verdict.Evidence{{Text: located.Message}}
+	}
+	for i := range located.Evidence {
+		located.Evidence[i].Line, located.Evidence[i].Step = at.line, at.step.title
+	}
+	return &located
 }
 
 // gotPastRecord reports whether the record is from a wait or a try that the job outlived.

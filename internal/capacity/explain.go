@@ -154,7 +154,7 @@ func (t *trial) explainNever(nearest block) (cause.Reason, string) {
 		return cause.HostPort, "pods that never leave hold its host port on every suitable node"
 	case ownPods:
 		return cause.OwnPods, ownPodsWords
-	case none, inUse, domainShort:
+	case none, inUse, domainShort, noDomain:
 	}
 	return cause.NoSuchNode, "the cluster has no nodes"
 }

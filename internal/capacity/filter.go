@@ -24,6 +24,7 @@ const (
 	ownPods
 	inUse
 	domainShort
+	noDomain
 )
 
 // block is an obstacle, with the resource, taint key or label key that it concerns.

@@ -127,9 +127,11 @@ func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 		holdsNow, holdsAlone := g.domainsHolding(p, now), g.domainsHolding(p, v.alone)
 		for node := range best {
 			s := t.stand(node)
-			domain, _ := domainOf(&v.state.Nodes[node], p.path)
+			domain, labelled := domainOf(&v.state.Nodes[node], p.path)
 			switch short := (block{domainShort, g.level}); {
 			case s.fit == FitsNever || g.level == "":
+			case !labelled:
+				s = standing{fit: FitsNever, block: block{noDomain, g.level}}
 			case !holdsAlone[domain]:
 				s = standing{FitsNever, short, s.fit == FitsNow && g.piecemeal}
 			case s.fit == FitsNow && !holdsNow[domain]:

@@ -128,6 +128,26 @@ func TestPlaceFlagsNuisanceNodes(t *testing.T) {
 	}
 }
 
+func TestANodeInNoDomainIsNoNuisance(t *testing.T) {
+	view := capacity.NewView(racks(0), capacity.Ownership{}, capacity.Options{})
+	row := view.Inventory(view.Place(capacity.Need{GPUs: 1, Pods: 2, SameDomain: "row"}).Fit).Rows[0]
+	if row.Nuisance || row.WhyNot != "is in no row" {
+		t.Errorf("nuisance is %t, and the note is %q", row.Nuisance, row.WhyNot)
+	}
+}
+
+func TestTheJobsOwnNodesComeFirst(t *testing.T) {
+	var got []string
+	for _, row := range capacity.ByRelevance([]capacity.Row{
+		{Name: "elsewhere", Nuisance: true, Fit: capacity.FitsNever}, {Name: "beside", Fit: capacity.FitsLater}, {Name: "own", Own: 8, Fit: capacity.FitsNever},
+	}) {
+		got = append(got, row.Name)
+	}
+	if diff := cmp.Diff([]string{"own", "beside", "elsewhere"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestPlaceTakesNoOtherVendorsCard(t *testing.T) {
 	state := racks(8)
 	state.Nodes = append(state.Nodes, cluster.Node{Name: "amd", Allocatable: cluster.Resources{"amd.com/gpu": 16}})

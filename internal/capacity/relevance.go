@@ -15,7 +15,10 @@ func ByRelevance(rows []Row) []Row {
 }
 
 func (r Row) rank() int {
-	tiers := [...]bool{r.Nuisance, r.Own > 0, r.Leftover > 0, r.Fit == FitsNow, r.Fit == FitsLater, r.Terminating > 0, r.Schedulable, true}
+	tiers := [...]bool{
+		r.Own > 0 && r.Nuisance, r.Own > 0, r.Nuisance && r.Fit != FitsNever, r.Leftover > 0,
+		r.Fit == FitsNow, r.Fit == FitsLater, r.Nuisance, r.Terminating > 0, r.Schedulable, true,
+	}
 	return slices.Index(tiers[:], true)
 }
 

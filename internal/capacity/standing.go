@@ -54,6 +54,8 @@ func (s standing) words(row *Row) string {
 			return "full"
 		}
 		return fmt.Sprintf("only %d free", row.knownFree())
+	case noDomain:
+		return "is in no " + domainWord(s.name)
 	case domainShort:
 		if s.name == corev1.LabelHostname {
 			return "no room for all the pods"

@@ -63,7 +63,7 @@ func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
 		page.Details("The other "+Count(len(rows)-openRows+inventory.Omitted, folded.Noun), func(d *Doc) { d.Table(folded) })
 	}
 	d.add(variants{page, screen})
-	if rows[0].Nuisance {
+	if slices.ContainsFunc(rows, func(row capacity.Row) bool { return row.Nuisance }) {
 		d.Paragraph(Plain("A "), Strong("nuisance node"), Plain(" has room for the first pod, but not for all that the job needs."))
 	}
 }

@@ -182,7 +182,7 @@ func position(o rerun.Outcome) Line {
 	if tries := policy.Sum(o.Attempts).Tries; tries == o.Run.Attempt {
 		text += fmt.Sprintf(" of %d", o.Rules.MaxAttempts)
 	} else if tries > 0 {
-		text = fmt.Sprintf("In tries, this was attempt %d of %d (GitHub's attempt %d)", tries, o.Rules.MaxAttempts, o.Run.Attempt)
+		text += fmt.Sprintf(" (%d of %d tries used)", tries, o.Rules.MaxAttempts)
 	}
 	line := Line{Plain(text + " in "), Link(name, o.Run.URL)}
 	// A comment outlives the commit that it is about.

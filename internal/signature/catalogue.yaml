@@ -729,7 +729,7 @@
   <<: *own-words
   explanation: The test says that every GPU was in use.
   literals: [gpus are, gpus were, gpus busy, gpus in use, 'gpus on ', gpus in the, gpus already, gpus currently, gpu nodes are, gpu slots are, every gpu]
-  pattern: '(?i)\b(?:(?:all|both|every) (?:\S+ ){0,2}gpus? (?:\S+ ){0,6}|gpus? (?:\S+ ){0,4}are all )(?:busy|in use|taken|occupied|held by|full\b|(?:allocated|reserved|claimed|used) (?:to|by) (?:an)?other)|\ball (?:\S+ ){0,2}gpus (?:\S+ ){0,4}already (?:allocated|reserved)'
+  pattern: '(?i)\b(?:(?:all|both|every) (?:\S+ ){0,2}gpus? (?:\S+ ){0,6}|gpus? (?:\S+ ){0,4}are all )(?:busy|in use|taken|occupied|held by|full\b|(?:allocated|reserved|claimed|used) (?:to|by) (?:an)?other)|\bgpu nodes are (?:busy|full)\b|\ball (?:\S+ ){0,2}gpus (?:\S+ ){0,4}already (?:allocated|reserved)'
   matches: 'all 8 GPUs on gpu-3 are in use'
   misses: 'all 8 GPUs are healthy'
 - id: words-too-few

@@ -84,7 +84,9 @@ func (j *job) wrongTest(f *sighting, all []*sighting) string {
 		}
 	case test.Outcome == joblog.Passed:
 		return "it is the output of a test that passed"
-	case tookUnder(test, 0.1) && !test.Parent && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern:
+	case tookUnder(test, 0.1) && !test.Parent && f.ends&(endsPlacement|endsAdmission) != 0 && f.Reason != cause.RerunPattern,
+		// A test that asks a real cluster for its free GPUs needs a moment at least.
+		tookUnder(test, 0.005) && !test.Parent && f.Weak && f.Cause == cause.Saturation:
 		return "its test took no time, so it is that test's data"
 	}
 	return ""

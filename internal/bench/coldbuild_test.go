@@ -24,7 +24,7 @@ func main() {}
 
 // BenchmarkColdBuild measures what a Dockerfile action costs a user's job, beside
 // a program that only imports the full clientset and go-github. The target is half.
-// Ours has the Dockerfile's compiler settings, and the baseline has Go's defaults.
+// Ours is built with the Dockerfile's compiler settings, and again with Go's defaults, as the baseline is.
 func BenchmarkColdBuild(b *testing.B) {
 	baseline := b.TempDir()
 	for _, name := range []string{"go.mod", "go.sum"} {
@@ -33,15 +33,17 @@ func BenchmarkColdBuild(b *testing.B) {
 	lab.WriteFile(b, filepath.Join(baseline, "main.go"), clientsetProgram)
 	goTool(b, baseline, nil, "list", "-mod=mod", "-deps", ".") // downloads are not measured
 
-	var ours, theirs time.Duration
+	var ours, untuned, theirs time.Duration
 	for b.Loop() {
 		ours += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=400", "GOFLAGS=-gcflags=all=-dwarf=false")
+		untuned += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=100", "GOFLAGS=")
 		theirs += coldBuildCPU(b, baseline, ".", "GOGC=100", "GOFLAGS=")
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours.Seconds()/float64(b.N), "cpu-s")
 	b.ReportMetric(theirs.Seconds()/float64(b.N), "clientset-cpu-s")
 	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "x-clientset")
+	b.ReportMetric(untuned.Seconds()/theirs.Seconds(), "x-clientset-untuned")
 }
 
 // BenchmarkImageSize builds the Dockerfile and gives the image's unpacked size.

@@ -129,6 +129,9 @@ func (d *Doc) quotations(evidence []verdict.Evidence) {
 
 // Notes adds limits and hints. The lines after a note's first are shown as something to paste.
 func (d *Doc) Notes(notes []string) {
+	if len(notes) > 0 {
+		d.Heading("Notes")
+	}
 	var items []Line
 	for _, note := range notes {
 		first, rest, found := strings.Cut(note, "\n")

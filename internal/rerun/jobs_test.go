@@ -150,7 +150,7 @@ func TestInnerAttemptsCount(t *testing.T) {
 		controller, _ := controllerFor(t, hub)
 		controller.Rules.MaxAttempts = budget
 		decide(t, hub, controller, want)
-		wantIn(t, hub.Checks()[0].Summary, fmt.Sprintf("attempt 4 of %d", budget))
+		wantIn(t, hub.Checks()[0].Summary, fmt.Sprintf("attempt 2 (4 of %d", budget))
 	}
 }
 

@@ -735,7 +735,7 @@
 - id: words-too-few
   <<: *own-words
   explanation: The test says that the GPUs had run out.
-  literals: [not enough gpu, insufficient gpus, insufficient gpu capacity, out of gpu, no more gpus, gpu quota, gpus exhausted, gpu pool, gpu capacity, gpu cluster is]
+  literals: [not enough gpu, insufficient gpus, insufficient gpu capacity, out of gpu, no more gpus, quota exhausted, quota is exhausted, quota is full, gpus exhausted, gpu pool, gpu capacity, gpu cluster is]
   pattern: '(?i)(?:not enough|insufficient) gpus?:? (?:are )?(?:free|available|capacity|in the|on|to sched)\b|out of gpu(?:s| capacity)|no more gpus|gpus exhausted|gpu (?:pool|capacity|cluster|quota) (?:is )?(?:exhausted|full|saturated|busy)'
   matches: 'cannot start: the GPU pool is exhausted'
   misses: 'the GPU pool has 4 nodes'

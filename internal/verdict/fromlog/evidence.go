@@ -22,6 +22,8 @@ var (
 	// operand ends where a quoted value begins that is compared, searched for or passed to a function.
 	operand = signature.Lazy(`(?i)(?:\b(?:want(?:ed|s)?|expect(?:ed|ing)?|got|actual|input|given?|assert(?: not)?|contains?|substring|matching|pattern|regexp?|for|no|not in|on)\W{0,6}|[=!]= ?|\) = |' in |\w\()` +
 		"(?:\"[^\"]*|'[^']*|`[^`]*)$" + `|^\W*(?:want|expected|input|given|fixture)\s*[:=]|<string>: `)
+	// wantsWork expects a state of some work, so what it got instead is the reason, not a value under test.
+	wantsWork = signature.Lazy(`(?i)\bto (?:be|become|get) (?:scheduled|running|ready|admitted|placed)\b[^"']*\bgot\b`)
 	exception = signature.Lazy(`(?:Error|Exception|Failed|error)\(["'][^"']*$`)
 	setting   = signature.Lazy(`^[A-Z_]*(?:PATTERN|REGEX|TITLE|COMMIT|BODY|RETRY)[A-Z_]*[=:]`)
 )
@@ -235,7 +237,7 @@ func (j *job) isData(s *seen, lead string) bool {
 		!strings.HasPrefix(lead, "- message:") && containsAny(j.memory.before(30), "-want", "-got", "Diff:", "diff", "assert ", "mismatch") {
 		return true
 	}
-	if !strings.ContainsAny(lead, "\"'`") && !containsAny(strings.ToLower(lead), "want", "expected", "input", "given", "fixture", "<string>") || !operand().MatchString(lead) || exception().MatchString(lead) {
+	if !strings.ContainsAny(lead, "\"'`") && !containsAny(strings.ToLower(lead), "want", "expected", "input", "given", "fixture", "<string>") || !operand().MatchString(lead) || exception().MatchString(lead) || wantsWork().MatchString(lead) {
 		return false
 	}
 	// Gomega's Eventually shows the value that it last saw.

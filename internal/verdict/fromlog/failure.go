@@ -39,6 +39,8 @@ var (
 		`retries (?:exceeded|exhausted)|max retries|connection ?(?:refused|reset|error|closed|aborted)|no endpoints|no healthy upstream|service unavailable|\b50[234]\b|no route to host|does not have a host|` +
 		`\b0 ready|no (?:ready|running) |exited (?:early|unexpectedly|with)|initialization failed|returncode|exit (?:status|code)|non-zero exit|calledprocesserror|\bEOF\b|\b(?:evicted|preempted|terminated|killed)\b|` +
 		`(?:pod|job|workload)\S* .{0,60}\bfailed\b|phase\W+(?:is )?\W?failed`)
+	// timeAtWork reads like the end of a wait, but says how long some work ran.
+	timeAtWork = signature.Lazy(`(?i)after \d[\w.]*(?: \w+)? of `)
 	// aboutState makes a comparison one of readiness, not of a result.
 	aboutState = signature.Lazy(`(?i)\bpending\b|\brunning\b|\bready|[a-z_](?-i:Ready)|_ready|replicas|\bwait|\bphase\b|podphase|scheduled|admitted|quotareserved|\b(?:succeeded|completed?)\b|suspended|\beventually\b|\b(?:pods|workers|endpoints)\b`)
 	// aboutReadiness is the part of that, and of gaveUp, that holds even in a test too brief to have waited itself.
@@ -159,12 +161,11 @@ func (s statement) classify() class {
 	switch {
 	case compares && instant,
 		compares && tookUnder(s.first.test, briefSeconds) && !aboutReadiness().MatchString(s.text),
+		compares && !aboutState().MatchString(s.text) && !gaveUp().MatchString(timeAtWork().ReplaceAllString(s.text, "")),
 		compares && aboutSettings().MatchString(s.text) && !waited().MatchString(s.text):
 		return wrong
 	case gaveUp().MatchString(s.text) || compares && aboutState().MatchString(s.text):
 		return symptom
-	case compares:
-		return wrong
 	}
 	return unexplained
 }

@@ -79,7 +79,7 @@ func (j *job) clusterVerdict() *verdict.Verdict {
 		!slices.ContainsFunc(j.steps.failed, func(s *step) bool { return s != at }) {
 		recorded, j.recorded = j.earlier, j.earlierAt
 	}
-	recorded = locate(*recorded, j.recorded)
+	recorded = locate(recorded.WithPatterns(nil, j.options.NeverPatterns), j.recorded)
 	if !speaks(recorded) || recorded.Reason == cause.NeverPattern || !j.gotPastRecord() {
 		return recorded
 	}

@@ -119,9 +119,9 @@ func BenchmarkLargestCluster(b *testing.B) {
 	}
 }
 
-// BenchmarkChurn replays an hour of pod churn at 60 times its speed, on 500 nodes and
+// BenchmarkChurn replays three hours of pod churn at 60 times its speed, on 500 nodes and
 // 15,000 pods. Each second of it replaces 20 tenants' pods, and one of the job's is
-// refused and deleted. Memory at the end should be that after the first third.
+// refused and deleted. Memory at the end should be that after the first hour.
 func BenchmarkChurn(b *testing.B) {
 	for name, args := range map[string][]string{
 		"wait":  {"wait", "--gpus", "8", "--pods", "500", "--timeout", "1h"},
@@ -137,7 +137,7 @@ func BenchmarkChurn(b *testing.B) {
 
 func churn(b *testing.B, args []string) {
 	b.Helper()
-	const seconds, speed, podsASecond = 3600, 60, 20
+	const seconds, speed, podsASecond = 3 * 3600, 60, 20
 	c := newBusyCluster(500, 15_000)
 	server, env := c.replay(b)
 	cmd := lab.Command(b, env, args...)
@@ -170,8 +170,8 @@ func churn(b *testing.B, args []string) {
 	signalled := time.Now()
 	_ = cmd.Wait() // it exits as one that was stopped
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(early, "MB-at-20m")
-	b.ReportMetric(late, "MB-at-60m")
+	b.ReportMetric(early, "MB-at-1h")
+	b.ReportMetric(late, "MB-at-3h")
 	b.ReportMetric(late/early, "x-growth")
 	b.ReportMetric(time.Since(signalled).Seconds(), "s-to-stop")
 	b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")

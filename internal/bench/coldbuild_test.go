@@ -35,7 +35,7 @@ func BenchmarkColdBuild(b *testing.B) {
 
 	var ours, untuned, theirs time.Duration
 	for b.Loop() {
-		ours += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=400", "GOFLAGS=-gcflags=all=-dwarf=false")
+		ours += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=off", "GOMEMLIMIT=768MiB", "GOFLAGS=-gcflags=all=-dwarf=false")
 		untuned += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=100", "GOFLAGS=")
 		theirs += coldBuildCPU(b, baseline, ".", "GOGC=100", "GOFLAGS=")
 	}

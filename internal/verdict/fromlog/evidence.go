@@ -237,7 +237,7 @@ func (j *job) isData(s *seen, lead string) bool {
 		!strings.HasPrefix(lead, "- message:") && containsAny(j.memory.before(30), "-want", "-got", "Diff:", "diff", "assert ", "mismatch") {
 		return true
 	}
-	if !strings.ContainsAny(lead, "\"'`") && !containsAny(strings.ToLower(lead), "want", "expected", "input", "given", "fixture", "<string>") || !operand().MatchString(lead) || exception().MatchString(lead) || wantsWork().MatchString(lead) {
+	if !opensOperand(lead) || exception().MatchString(lead) || wantsWork().MatchString(lead) {
 		return false
 	}
 	// Gomega's Eventually shows the value that it last saw.
@@ -245,6 +245,12 @@ func (j *job) isData(s *seen, lead string) bool {
 		return false
 	}
 	return !waited().MatchString(lead) || strings.Contains(lead, "waiting for")
+}
+
+// opensOperand matches operand, after a cheap look for what every match has.
+func opensOperand(lead string) bool {
+	possible := strings.ContainsAny(lead, "\"'`") || containsAny(strings.ToLower(lead), "want", "expected", "input", "given", "fixture", "<string>")
+	return possible && operand().MatchString(lead)
 }
 
 // setAsideText notes a known message in a line that is not evidence.

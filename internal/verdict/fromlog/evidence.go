@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )

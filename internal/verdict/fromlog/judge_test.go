@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )

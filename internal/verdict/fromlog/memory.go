@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 )
 
 const (

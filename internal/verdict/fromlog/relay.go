@@ -1,7 +1,7 @@
 package fromlog
 
 import (
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog/joblog"
 )
 
 func repeated(count int, format string) string {

@@ -55,7 +55,7 @@ linters:
       rules:
         judging-does-no-io:
           files:
-            - "**/internal/{capacity,cause,policy,signature,verdict}/**"
+            - "**/internal/{capacity,cause,policy,pool,signature,verdict}/**"
             - "!$test"
           deny:
             - {pkg: os, desc: judging packages do no I/O}
@@ -87,7 +87,7 @@ linters:
             - {pkg: k8s.io/client-go/discovery, desc: "it imports every API group: use rest"}
             - {pkg: k8s.io/client-go/dynamic, desc: "it adds to the build in users' jobs: use rest"}
         test-parts:
-          files: [$all, "!$test", "!**/cmd/{demo,screenshot}/**", "!**/internal/{bench,e2e,githubtest,lab,rehearsal}/**"]
+          files: [$all, "!$test", "!**/cmd/{demo,screenshot}/**", "!**/internal/{bench,e2e,githubtest,lab,logcases,rehearsal}/**"]
           deny:
             - {pkg: github.com/gpurerun/gpu-rerun/internal/githubtest, desc: stand-ins are not shipped}
             - {pkg: github.com/gpurerun/gpu-rerun/internal/lab, desc: the test harness is not shipped}

@@ -13,7 +13,7 @@ export PATH := $(TOOLS)/lint/bin:$(TOOLS)/cluster/bin:$(TOOLS)/packaging/bin:$(P
 
 install := scripts/install-tools "$(TOOLS)"
 
-.PHONY: test build generate lint e2e bench release publish screenshot logscore
+.PHONY: test build generate lint e2e bench release publish screenshot
 
 test:
 	go test ./...
@@ -53,6 +53,3 @@ publish: release
 screenshot:
 	$(install) screenshot
 	go run ./cmd/screenshot -out docs/images -css "$(TOOLS)/screenshot/node_modules/github-markdown-css"
-
-logscore:
-	go run ./cmd/logscore

@@ -34,7 +34,7 @@ inputs:
   never-rerun-patterns:
     description: "Regular expressions for log lines that forbid a rerun. They win over everything. One a line."
   namespace:
-    description: "Namespaces of the job's own work. Default: the context's. One a line."
+    description: "Namespaces of the job's own work. Default: the context's. For `rerun`, that of ARC's runners, in which it looks for a job pod that never started. One a line."
   selector:
     description: "A label selector for the job's own pods, where a namespace is shared."
   ignore-pods:

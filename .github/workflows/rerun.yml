@@ -42,6 +42,9 @@ on:
       never-rerun-patterns:
         description: "Regular expressions for log lines that forbid a rerun. They win over everything. One a line."
         type: string
+      namespace:
+        description: "Namespaces of the job's own work. Default: the context's. For `rerun`, that of ARC's runners, in which it looks for a job pod that never started. One a line."
+        type: string
       since:
         description: "A time, or a span back from now such as `90m` or `30d`. Older pods are not the job's own (default: the start of the Actions job; `0` for no limit). For `history` and a sweep, how far back to look."
         type: string
@@ -188,6 +191,7 @@ jobs:
           rerun-on: ${{ inputs.rerun-on }}
           rerun-patterns: ${{ inputs.rerun-patterns }}
           never-rerun-patterns: ${{ inputs.never-rerun-patterns }}
+          namespace: ${{ inputs.namespace }}
           since: ${{ inputs.since }}
           repository: ${{ inputs.repository }}
           run-id: ${{ inputs.run-id }}

@@ -17,26 +17,8 @@ type Options struct {
 	ShowTenants  bool
 }
 
-// The vendors also advertise memory, cores and network cards, so a domain alone says nothing.
-var acceleratorName = regexp.MustCompile(`^(?:` + strings.Join([]string{
-	`nvidia\.com/(?:[pv]?gpu(?:\.shared)?|mig-.+)`,
-	`nvidia\.com/(?i:[abhlptv]\d{1,3}|(?:g[abhpv]|tu|ad)\d{3}|rtx|tesla).*`, // renamed after the card's model
-	`amd\.com/(?:gpu|[a-z]px_nps\d)`,
-	`gpu\.intel\.com/(?:i915|xe)`,
-	`habana\.ai/(?:gaudi|goya|greco)\d?`,
-	`google\.com/tpu`,
-	`cloud-tpus\.google\.com/.+`,
-	`aws\.amazon\.com/neuron(?:core|device)?`,
-	`huawei\.com/Ascend\d+[A-Z]?`,
-}, "|") + `)$`)
-
 // DRA is mostly used for accelerators, so a driver counts unless its name says otherwise.
 var otherDriver = regexp.MustCompile(`(?:^|[.-])(?:dranet|network|nic|rdma|sriov\w*|compute-domain|cpu|memory)[.-]|^(?:dra\.)?net(?:\.|$)`)
-
-// IsAccelerator reports whether an extended resource is an accelerator that is found without configuration.
-func IsAccelerator(resource string) bool {
-	return strings.Contains(resource, "/") && acceleratorName.MatchString(resource)
-}
 
 // IsDriver tells a DRA driver's name from an extended resource's, which always has a slash.
 func IsDriver(resource string) bool { return !strings.Contains(resource, "/") }

@@ -18,15 +18,15 @@ type gang struct {
 	level string
 	// piecemeal is set where the scheduler places a first pod with no thought for the rest, which Kueue never does.
 	piecemeal bool
-	pools     []pool
+	pools     []nodeGroup
 }
 
-// pool is one way to place a gang.
-type pool struct {
+// nodeGroup is one way to place a gang.
+type nodeGroup struct {
 	demand *demand
 	// flavor names the demand's pool.
 	flavor string
-	// path names the gang's domain. If it is empty, the pool is one domain.
+	// path names the gang's domain. If it is empty, the nodeGroup is one domain.
 	path []string
 }
 
@@ -37,7 +37,7 @@ type berth struct {
 }
 
 // berthsIn lists the nodes with room in a world, by domain.
-func (p pool) berthsIn(w *world) map[string][]berth {
+func (p nodeGroup) berthsIn(w *world) map[string][]berth {
 	t := w.view.trialOf(p.demand, w)
 	found := map[string][]berth{}
 	for node := range w.view.state.Nodes {
@@ -59,7 +59,7 @@ func roomOf(berths []berth) int64 {
 	return room
 }
 
-// roomIn counts the gang's pods that fit in the best domain, and in the best pool's domains together.
+// roomIn counts the gang's pods that fit in the best domain, and in the best nodeGroup's domains together.
 func (g *gang) roomIn(w *world) (largest, total int64) {
 	for _, p := range g.pools {
 		var sum int64
@@ -145,7 +145,7 @@ func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 	return func(node int) standing { return best[node] }
 }
 
-func (g *gang) domainsHolding(p pool, w *world) map[string]bool {
+func (g *gang) domainsHolding(p nodeGroup, w *world) map[string]bool {
 	holding := map[string]bool{}
 	for domain, berths := range p.berthsIn(w) {
 		holding[domain] = roomOf(berths) >= g.count

@@ -99,9 +99,9 @@ func (n Need) pod(resource string) *cluster.Pod {
 }
 
 func (v *View) place(need Need, resource string) Placement {
-	p := pool{demand: v.demandOf(need.pod(resource)), path: v.pathTo(need.SameDomain)}
+	p := nodeGroup{demand: v.demandOf(need.pod(resource)), path: v.pathTo(need.SameDomain)}
 	p.demand.pool = need.selects
-	g := &gang{count: int64(max(need.Pods, 1)), level: need.SameDomain, piecemeal: need.Pods > 1, pools: []pool{p}}
+	g := &gang{count: int64(max(need.Pods, 1)), level: need.SameDomain, piecemeal: need.Pods > 1, pools: []nodeGroup{p}}
 	obtainable := v.now
 	// The scheduler does not preempt for DRA devices.
 	if need.Priority != nil && !v.devices.isDriver(corev1.ResourceName(resource)) {

@@ -17,11 +17,18 @@ type Ownership struct {
 	// Ignore selects pods that a test keeps waiting on purpose. They are still the job's own.
 	Ignore []labels.Selector
 	Since  time.Time
+	// Only, if set, names the one pod that is the job's.
+	Only string
 }
 
 // Owns reports whether the pod is the job's own work.
 func (o Ownership) Owns(pod *cluster.Pod) bool {
-	return o.Covers(pod.Namespace) && o.Selects(pod.Labels) && !o.Predates(pod.Created)
+	return o.MayOwn(pod) && !o.Predates(pod.Created)
+}
+
+// MayOwn is Owns, whenever the pod was created.
+func (o Ownership) MayOwn(pod *cluster.Pod) bool {
+	return o.Covers(pod.Namespace) && o.Selects(pod.Labels) && (o.Only == "" || o.Only == pod.Name)
 }
 
 // LeftOver reports whether the pod would be the job's own, had it been created after the job began.
@@ -60,7 +67,7 @@ func (o Ownership) tenureOf(pod *cluster.Pod) tenure {
 	switch {
 	case pod.Permanent:
 		return permanent
-	case !o.Covers(pod.Namespace) || !o.Selects(pod.Labels):
+	case !o.MayOwn(pod):
 		return tenant
 	case o.Predates(pod.Created):
 		return leftover

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // View is a cluster indexed for one job's questions. It caches as it answers,
@@ -111,7 +112,7 @@ func (v *View) IsAccelerator(resource corev1.ResourceName) bool {
 	is, seen := v.accelerator[resource]
 	if !seen {
 		name := string(resource)
-		is = slices.Contains(v.options.Resources, name) || IsAccelerator(name) ||
+		is = slices.Contains(v.options.Resources, name) || pool.IsAccelerator(name) ||
 			v.devices.isDriver(resource) && !otherDriver.MatchString(name)
 		v.accelerator[resource] = is
 	}

@@ -189,14 +189,14 @@ func (v *View) clusterQueueOf(w *cluster.Workload) *cluster.ClusterQueue {
 	return nil
 }
 
-func (v *View) poolOf(template cluster.Pod, f flavor, level string) pool {
+func (v *View) poolOf(template cluster.Pod, f flavor, level string) nodeGroup {
 	var detail cluster.PodDetail
 	if template.Detail != nil {
 		detail = *template.Detail
 	}
 	detail.Spec.Tolerations = slices.Concat(detail.Spec.Tolerations, f.Tolerations)
 	template.Detail = &detail
-	p := pool{demand: v.demandOf(&template), flavor: f.Name, path: v.pathTo(level)}
+	p := nodeGroup{demand: v.demandOf(&template), flavor: f.Name, path: v.pathTo(level)}
 	if len(p.demand.affinity) > 0 {
 		p.demand.affinity = nil
 		p.demand.skip("affinity to pods that are not made until it is admitted")

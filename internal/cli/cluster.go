@@ -5,6 +5,8 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
 func (in *invocation) clusterSource() cluster.Source {
@@ -61,4 +63,12 @@ func gapMessages(gaps []cluster.Gap) []string {
 		}
 	}
 	return messages
+}
+
+// judgeJobPod looks for ARC's job pod only in a namespace that the user named, since the log that names the pod is untrusted.
+func (in *invocation) judgeJobPod(state *cluster.State, name string) *verdict.Verdict {
+	if len(in.options.Namespaces) == 0 {
+		return nil
+	}
+	return fromcluster.JudgeJobPod(state, name, in.tableOptions())
 }

@@ -9,8 +9,9 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/report"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 func runExplain(ctx context.Context, in *invocation) error {
@@ -24,17 +25,23 @@ func runExplain(ctx context.Context, in *invocation) error {
 		log = file
 	}
 
-	options := fromlog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
+	options := joblog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
 	var inventory *capacity.Inventory
 	if in.clusterGiven() {
 		state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
 		if err != nil {
 			return err
 		}
-		shown, table := in.judgeCluster(state)
-		options.Cluster, inventory = &shown, table
+		var shown verdict.Verdict
+		shown, inventory = in.judgeCluster(state)
+		options.Pool = func(jobPod string) *verdict.Verdict {
+			if jobPod == "" {
+				return &shown
+			}
+			return in.judgeJobPod(state, jobPod)
+		}
 	}
-	job, err := fromlog.JudgeFile(log, options)
+	job, err := joblog.JudgeFile(log, options)
 	if err != nil {
 		return fmt.Errorf("the log %q: %w", in.options.Log, err)
 	}

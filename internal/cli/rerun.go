@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -48,6 +49,7 @@ func (in *invocation) rerun(ctx context.Context) error {
 		return err
 	}
 	options, given := in.options, &givenCluster{in: in}
+	reader.JudgeJobPod = given.judgeJobPod
 	controller := &rerun.Controller{
 		Reader: reader, Rules: in.rules(), DryRun: options.DryRun, Check: options.Check, Comment: options.Comment,
 		Render: func(outcome rerun.Outcome) (string, string) {
@@ -187,15 +189,26 @@ type givenCluster struct {
 	in     *invocation
 	state  *cluster.State
 	loaded *report.GivenCluster
+	// reading is held while it is read, since failed jobs are judged side by side.
+	reading sync.Mutex
+}
+
+func (g *givenCluster) judgeJobPod(ctx context.Context, name string) *verdict.Verdict {
+	if len(g.in.options.Namespaces) == 0 || g.table(ctx) == nil || g.state == nil {
+		return nil
+	}
+	return g.in.judgeJobPod(g.state, name)
 }
 
 // table is nil if no cluster was given.
 func (g *givenCluster) table(ctx context.Context) *report.GivenCluster {
+	g.reading.Lock()
+	defer g.reading.Unlock()
 	if g.loaded != nil || !g.in.clusterGiven() {
 		return g.loaded
 	}
 	g.loaded = &report.GivenCluster{}
-	state, err := cluster.Load(ctx, g.in.clusterSource(), cluster.Scope{InventoryOnly: true})
+	state, err := cluster.Load(ctx, g.in.clusterSource(), cluster.Scope{Namespaces: g.in.options.Namespaces, InventoryOnly: len(g.in.options.Namespaces) == 0})
 	if err != nil {
 		g.in.warn(err.Error())
 		return g.loaded

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
-	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/child"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/option"
@@ -71,20 +68,9 @@ func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ow
 	for state := range views {
 		own.Namespaces = state.Namespaces
 		v, table := fromcluster.Judge(state, own, in.tableOptions())
-		if v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns); chosen == nil || weight(v) > weight(best) {
+		if v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns); chosen == nil || v.Outranks(best) {
 			chosen, best, inventory = state, v, table
 		}
 	}
 	return in.finishVerdict(chosen, best, inventory)
-}
-
-// weight puts work that could never run first, since no rerun would help it.
-func weight(v verdict.Verdict) int {
-	switch v.Reason {
-	case cause.NoEvidence:
-		return -1
-	case cause.NeverPattern:
-		return math.MaxInt
-	}
-	return slices.Index([]cause.Cause{cause.Unknown, cause.Other, cause.Timeout, cause.GPUMemory, cause.Infrastructure, cause.Saturation, cause.Unsatisfiable}, v.Cause)
 }

@@ -19,6 +19,22 @@ type Job struct {
 	Name, URL          string
 	Conclusion         Conclusion
 	Started, Completed time.Time
+	Steps              []Step
+}
+
+// Step is one step of a job. One that failed with continue-on-error is listed as a success.
+type Step struct {
+	Name               string
+	Conclusion         Conclusion
+	Started, Completed time.Time
+}
+
+func stepsOf(job *gogithub.WorkflowJob) []Step {
+	var steps []Step
+	for _, step := range job.Steps {
+		steps = append(steps, Step{step.GetName(), Conclusion(step.GetConclusion()), step.GetStartedAt().Time, step.GetCompletedAt().Time})
+	}
+	return steps
 }
 
 // Jobs lists the jobs of one attempt, through every page.
@@ -63,7 +79,7 @@ func (c *Client) listJobs(ctx context.Context, op operation, list func(context.C
 		for _, job := range listed.Jobs {
 			jobs = append(jobs, Job{
 				ID: job.GetID(), Attempt: int(job.GetRunAttempt()), Name: job.GetName(), URL: job.GetHTMLURL(),
-				Conclusion: Conclusion(job.GetConclusion()), Started: job.GetStartedAt().Time, Completed: job.GetCompletedAt().Time,
+				Conclusion: Conclusion(job.GetConclusion()), Started: job.GetStartedAt().Time, Completed: job.GetCompletedAt().Time, Steps: stepsOf(job),
 			})
 		}
 		// A job that went unlisted could be the real failure, so a lost Link header does not end the list.

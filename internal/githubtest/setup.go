@@ -43,6 +43,8 @@ type Job struct {
 	// Duration is five minutes unless set.
 	Duration time.Duration
 	Log      string
+	// Steps are one step, with no times, unless set. Shape.Job sets them along with Log.
+	Steps []Step
 	// Annotations are the messages of its failure annotations.
 	Annotations []string
 	// LogStatus is an answer in place of the log: 404 (never written) or 410 (expired).

@@ -83,7 +83,7 @@ func (s *Server) jobsJSON(r *run, a *attempt) []object {
 		listed := add(j.ID, j.Name, j.created, j.started)
 		if j.ListLag--; !j.running && j.ListLag < 0 {
 			listed["status"], listed["conclusion"], listed["completed_at"] = "completed", j.Conclusion, stamp(j.started.Add(j.Duration))
-			listed["steps"] = []object{{"number": 1, "name": "Test", "status": "completed", "conclusion": j.Conclusion}}
+			listed["steps"] = stepsJSON(j)
 		}
 	}
 	for _, check := range s.checks {
@@ -94,6 +94,20 @@ func (s *Server) jobsJSON(r *run, a *attempt) []object {
 		}
 	}
 	return jobs
+}
+
+func stepsJSON(j *job) []object {
+	if j.Steps == nil {
+		return []object{{"number": 1, "name": "Test", "status": "completed", "conclusion": j.Conclusion}}
+	}
+	steps := []object{}
+	for i, step := range j.Steps {
+		steps = append(steps, object{
+			"number": i + 1, "name": step.Name, "status": "completed", "conclusion": step.Conclusion,
+			"started_at": stamp(step.Started), "completed_at": stamp(step.Completed),
+		})
+	}
+	return steps
 }
 
 func repositoryJSON(fullName string) object {

@@ -110,8 +110,8 @@ func ownWorkOptions() []Spec {
 	owners, recorders := on(Diagnose, Watch, Wait, Explain), on(Diagnose, Watch, Wait)
 	return []Spec{
 		{
-			Name: "namespace", Kind: List, Placeholder: "NAME", commas: true, Commands: owners,
-			Help: "Namespaces of the job's own work. Default: the context's.",
+			Name: "namespace", Kind: List, Placeholder: "NAME", commas: true, Commands: on(Diagnose, Watch, Wait, Explain, Rerun),
+			Help: "Namespaces of the job's own work. Default: the context's. For `rerun`, that of ARC's runners, in which it looks for a job pod that never started.",
 			set:  addNamespace,
 		},
 		{

@@ -20,15 +20,33 @@ func Blame(v verdict.Verdict) (Tone, string) {
 	case cause.GPUMemory:
 		return Busy, "Probably not your change: something else held the GPU's memory"
 	case cause.Infrastructure:
-		return Busy, "Not your change: the job lost its machine or its GPU"
+		return Busy, "Not your change: the machines or GPUs that the job needed were down or taken away"
 	case cause.Unsatisfiable:
 		return Bad, "This needs a fix: the job asks for something that the cluster can never give it"
 	case cause.Timeout:
 		return Bad, "This needs a look: the job ran out of time, and not for lack of GPUs"
 	case cause.Other:
-		return Bad, "This looks like a real failure, not a lack of GPUs"
+		return Bad, otherBlame(v.Reason)
 	default:
 		return Neutral, "The cause is unknown: the evidence could not be read"
+	}
+}
+
+// otherBlame says only what is known: most of these are not known to be real failures.
+func otherBlame(reason cause.Reason) string {
+	switch reason {
+	case cause.RealFailure:
+		return "This looks like a real failure, not a lack of GPUs"
+	case cause.Unclear:
+		return "This needs a look: there are signs of a shortage, but the job may have failed for another reason"
+	case cause.NeverStarted:
+		return "This needs a look: the job never started, and nothing shows that it lacked GPUs"
+	case cause.NeverPattern:
+		return "This needs a look: the job printed something that never-rerun-patterns names"
+	case cause.NotGPUWork:
+		return "This needs a look: the job's work was kept waiting, but not for GPUs"
+	default:
+		return "This needs a look: no sign of a GPU shortage was found"
 	}
 }
 

@@ -15,7 +15,6 @@ const (
 	FailFast    cause.Reason = "fail-fast"   // another job of its matrix failed first
 	Cancelled   cause.Reason = "cancelled"   // a person cancelled it, or nothing says what did
 	Concurrency cause.Reason = "concurrency" // a newer run in its concurrency group cancelled it
-	NoRunner    cause.Reason = "no-runner"   // no runner ever took the job
 )
 
 // An ending is what one of GitHub's annotations says of how a job ended. The
@@ -42,7 +41,7 @@ var endings = []ending{
 	},
 	{
 		pattern: regexp.MustCompile(`(?i)^the job (was not acquired by runner|.*while awaiting a runner)`),
-		cause:   cause.Infrastructure, reason: NoRunner, message: "No runner took the job.",
+		cause:   cause.Infrastructure, reason: cause.NoRunner, message: "No runner took the job.",
 	},
 	{
 		pattern: regexp.MustCompile(`(?i)^the job .*exceeded the maximum execution time`),

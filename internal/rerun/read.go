@@ -14,9 +14,9 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/github"
+	"github.com/gpurerun/gpu-rerun/internal/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromlog"
 )
 
 // A log, or a job's conclusion, can arrive a moment after the job has ended.
@@ -33,6 +33,8 @@ const justEnded = 2 * time.Minute
 type Reader struct {
 	Client                       *github.Client
 	RerunPatterns, NeverPatterns []*regexp.Regexp
+	// JudgeJobPod, if set, judges the pod in which ARC could not start a job. Its answer may be nil.
+	JudgeJobPod func(ctx context.Context, name string) *verdict.Verdict
 	// Settled is set for runs that ended long ago, whose missing logs will not come.
 	Settled bool
 }
@@ -186,7 +188,7 @@ func (r Reader) judgeJob(ctx context.Context, attempt verdict.Attempt, job githu
 
 	var logged verdict.Job
 	if !ending.deliberate() {
-		logged, result.logErr = r.readLog(ctx, attempt, job.ID, r.logWaits(job, ending))
+		logged, result.logErr = r.readLog(ctx, attempt, job, r.logWaits(job, ending))
 	}
 	kind := github.KindOf(result.logErr)
 	if result.logErr != nil {
@@ -221,12 +223,22 @@ func (r Reader) logWaits(job github.Job, ending *ending) []time.Duration {
 	}
 }
 
-func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job int64, waits []time.Duration) (verdict.Job, error) {
-	options := fromlog.Options{Attempt: attempt, RerunPatterns: r.RerunPatterns, NeverPatterns: r.NeverPatterns}
+func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job github.Job, waits []time.Duration) (verdict.Job, error) {
+	options := joblog.Options{Attempt: attempt, RerunPatterns: r.RerunPatterns, NeverPatterns: r.NeverPatterns}
+	for _, step := range job.Steps {
+		options.Steps = append(options.Steps, joblog.ListedStep{Name: step.Name, Started: step.Started, Completed: step.Completed, Failed: step.Conclusion.Failed()})
+	}
+	options.Pool = func(jobPod string) *verdict.Verdict {
+		// The cluster has moved on since the job ran, so only a pod that the log names is looked for in it.
+		if jobPod == "" || r.JudgeJobPod == nil {
+			return nil
+		}
+		return r.JudgeJobPod(ctx, jobPod)
+	}
 	for try := 0; ; try++ {
 		var judged verdict.Job
 		var judgeErr error
-		err := r.Client.Log(ctx, job, func(log io.Reader) { judged, judgeErr = fromlog.Judge(log, options) })
+		err := r.Client.Log(ctx, job.ID, func(log io.Reader) { judged, judgeErr = joblog.Judge(log, options) })
 		if github.KindOf(err) != github.NotFound || try == len(waits) {
 			return judged, cmp.Or(err, judgeErr)
 		}

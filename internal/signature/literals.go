@@ -1,7 +1,6 @@
 package signature
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -29,7 +28,9 @@ const everyday = " error: errors failed failure warning: the node nodes pod pods
 // Scanner finds many literals in one pass, ignoring ASCII case.
 type Scanner struct {
 	// first holds, by a gram's hash, the index of the first of a chain of owners, or 0.
-	first    [1 << filterBits]uint16
+	first [1 << filterBits]uint16
+	// known has a bit for each slot of first that is in use, and is small enough for the fastest cache.
+	known    [1 << filterBits / 64]uint64
 	owners   []gramOwner
 	literals []string
 }
@@ -50,15 +51,16 @@ func NewScanner(literals []string) (*Scanner, error) {
 		return nil, fmt.Errorf("%d literals are more than the limit of %d", len(literals), MaxLiterals)
 	}
 	for i, literal := range literals {
-		if len(literal) < MinLiteral || !hasFoldedPrefix([]byte(literal), literal) {
+		if len(literal) < MinLiteral || !hasFoldedPrefix(literal, literal) {
 			return nil, fmt.Errorf("literal %q must be in lower case and at least %d bytes long", literal, MinLiteral)
 		}
 		start := rarestPart(literal)
 		for offset := start; offset < start+stride; offset++ {
-			gram := gramAt([]byte(literal), offset)
+			gram := gramAt(literal, offset)
 			slot := slotOf(gram)
 			s.owners = append(s.owners, gramOwner{gram, i, offset, s.first[slot]})
 			s.first[slot] = uint16(len(s.owners) - 1)
+			s.known[slot/64] |= 1 << (slot % 64)
 		}
 	}
 	return s, nil
@@ -84,10 +86,15 @@ func rarestPart(literal string) int {
 	return best
 }
 
-func gramAt(text []byte, offset int) uint64 {
-	var word [8]byte
-	copy(word[:], text[offset:])
-	return (binary.LittleEndian.Uint64(word[:]) | foldBits) & gramMask
+func gramAt(text string, offset int) uint64 {
+	t := text[offset : offset+gramBytes]
+	return (uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 | uint64(t[4])<<32 | foldBits) & gramMask
+}
+
+// wordAt compiles to one load.
+func wordAt(t string) uint64 {
+	_ = t[7]
+	return uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 | uint64(t[4])<<32 | uint64(t[5])<<40 | uint64(t[6])<<48 | uint64(t[7])<<56
 }
 
 // slotOf hashes a word's first gramBytes: the factor's low zeros shift the rest out.
@@ -96,33 +103,32 @@ func slotOf(word uint64) uint64 {
 }
 
 // Scan appends every occurrence in text to hits, roughly from left to right.
-func (s *Scanner) Scan(text []byte, hits []Hit) []Hit {
+func (s *Scanner) Scan(text string, hits []Hit) []Hit {
 	at := s.skip(text, 0)
 	for ; at+8 <= len(text); at = s.skip(text, at+2*stride) {
-		word := binary.LittleEndian.Uint64(text[at:]) | foldBits
+		word := wordAt(text[at:]) | foldBits
 		hits = s.confirm(text, at, word&gramMask, hits)
 		hits = s.confirm(text, at+stride, word>>(8*stride), hits)
 	}
 	// One position at most is left, too near the end for a whole word.
 	if at+gramBytes <= len(text) {
-		gram := (uint64(binary.LittleEndian.Uint32(text[at:])) | uint64(text[at+4])<<32 | foldBits) & gramMask
-		hits = s.confirm(text, at, gram, hits)
+		hits = s.confirm(text, at, gramAt(text, at), hits)
 	}
 	return hits
 }
 
 // skip passes over the words in which neither gram is known. It makes no call, so that it runs in registers.
-func (s *Scanner) skip(text []byte, at int) int {
-	for first := &s.first; at+8 <= len(text); at += 2 * stride {
-		word := binary.LittleEndian.Uint64(text[at:at+8]) | foldBits
-		if first[slotOf(word)]|first[slotOf(word>>(8*stride))] != 0 {
+func (s *Scanner) skip(text string, at int) int {
+	for known := &s.known; at+8 <= len(text); at += 2 * stride {
+		word := wordAt(text[at:at+8]) | foldBits
+		if a, b := slotOf(word), slotOf(word>>(8*stride)); (known[a/64]>>(a%64)|known[b/64]>>(b%64))&1 != 0 {
 			break
 		}
 	}
 	return at
 }
 
-func (s *Scanner) confirm(text []byte, at int, gram uint64, hits []Hit) []Hit {
+func (s *Scanner) confirm(text string, at int, gram uint64, hits []Hit) []Hit {
 	for next := s.first[slotOf(gram)]; next != 0; next = s.owners[next].next {
 		owner := &s.owners[next]
 		if start := at - owner.offset; owner.gram == gram && start >= 0 && hasFoldedPrefix(text[start:], s.literals[owner.literal]) {
@@ -132,7 +138,7 @@ func (s *Scanner) confirm(text []byte, at int, gram uint64, hits []Hit) []Hit {
 	return hits
 }
 
-func hasFoldedPrefix(text []byte, lower string) bool {
+func hasFoldedPrefix(text string, lower string) bool {
 	if len(text) < len(lower) {
 		return false
 	}

@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,8 +26,13 @@ var readers = map[string]reader{
 	"kueue-in-use":      readKueueInUse,
 	"topology-excluded": readTopologyExcluded,
 	"yunikorn-headroom": readHeadroom,
-	"machine-type":      readMachineType,
-	"foreign-memory":    readForeignMemory,
+	"cloud-quota":       readCloudQuota,
+	"cloud-quota-never": readCloudQuotaNever,
+	"much-in-use":       readMuchInUse,
+	"foreign-memory": func(message string, _ []string, _ *Match) bool {
+		return OthersHoldCard(message, func(string) bool { return false })
+	},
+	"first-reaches-second": func(_ string, groups []string, _ *Match) bool { return !exceeds(groups[2], groups[1]) },
 }
 
 // amount reads a Kubernetes quantity or a plain number.
@@ -142,7 +148,7 @@ var (
 	countFree = Lazy(`(?i)(?:^|[^\w./-])(\d+)(?: of \d+|/\d+)? (?:\S*gpu\S* )?(?:(?:are|is|were|was) )?(?:free|idle|available|unallocated)|` +
 		`(?:free|idle|available|unallocated)(?:[ _]gpus?)?(?: ?[:=] ?| )(\d+)\b|\b(?:found|ha[sv]e?|got|only) (\d+)\b`)
 	countNeeded = Lazy(`(?i)(?:need|requir|want|request)\w*(?:[ _]gpus?)?[ :=]+(?:at least )?(\d+)\b|(\d+) (?:free )?(?:gpus? )?(?:(?:are|is) )?(?:needed|required|requested)`)
-	othersHold  = Lazy(`(?i)free|idle|allocated|in use|busy|node|cluster`)
+	othersHold  = Lazy(`(?i)free|idle|allocated|in use|busy|node|cluster|wait`)
 )
 
 // readFewerThanNeeded compares a test's own counts. "Available" alone may be all the cards that the machine has.
@@ -163,38 +169,6 @@ func readFewerThanNeeded(message string, _ []string, _ *Match) bool {
 	return containsAny(lower, "only "+count, "not enough", "insufficient") || count == "0" && containsAny(lower, "error", "fail", "fatal", "cannot", "wait", "need")
 }
 
-func readMachineType(message string, _ []string, match *Match) bool {
-	match.Accelerator = NamesAcceleratorMachine(message)
-	match.Unnamed = !match.Accelerator && !anyMachine().MatchString(message)
-	return true
-}
-
-var (
-	memoryTried    = Lazy(`Tried to allocate ([\d.]+) (\w+)`)
-	memoryTotal    = Lazy(`total capaci?ty of ([\d.]+) (\w+)|([\d.]+) (\w+) total capacity`)
-	memoryFree     = Lazy(`([\d.]+) (\w+) (?:is )?free`)
-	memoryOwn      = Lazy(`this process has ([\d.]+) (\w+)|([\d.]+) (\w+) (?:is allocated by PyTorch|reserved in total)`)
-	memoryReserved = Lazy(`([\d.]+) (\w+) is reserved by PyTorch`)
-	bytesIn        = map[string]float64{"bytes": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
-)
-
-// readForeignMemory holds if others hold most of the card, and the allocation would fit without them.
-func readForeignMemory(message string, _ []string, _ *Match) bool {
-	size := func(found []string) (float64, bool) {
-		if found == nil {
-			return 0, false
-		}
-		fields := strings.Fields(strings.Join(found[1:], " "))
-		n, err := strconv.ParseFloat(fields[0], 64)
-		return n * bytesIn[fields[1]], err == nil
-	}
-	tried, _ := size(memoryTried().FindStringSubmatch(message))
-	total, totalRead := size(memoryTotal().FindStringSubmatch(message))
-	free, freeRead := size(memoryFree().FindStringSubmatch(message))
-	own, ownRead := size(memoryOwn().FindStringSubmatch(message))
-	if !strings.Contains(message, "this process has") {
-		reserved, _ := size(memoryReserved().FindStringSubmatch(message))
-		own += reserved
-	}
-	return totalRead && freeRead && ownRead && total-free-own > total*2/3 && own+tried < total
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -1,116 +1,96 @@
-// Package signature knows what schedulers, queues, clouds and drivers print,
-// and whether waiting helps. The messages are data, in catalogue.yaml.
+// Package signature knows what schedulers, queues, clouds, drivers and test
+// tools print, and what it means. The messages are data, in the folder catalogue.
 package signature
 
 import (
 	"bytes"
-	_ "embed" // the catalogue
+	"embed"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Match is what one message means.
 type Match struct {
-	ID, System string
-	// Cause is Other for a message that is recognised and is no reason to rerun.
-	Cause       cause.Cause
-	Reason      cause.Reason
-	Explanation string
+	Meaning
+	// At is where the message starts in the text.
+	At int
 	// Accelerator is set if the message itself is about an accelerator. A shortage of CPU or memory has it unset.
 	Accelerator bool
 	// Unnamed is set if the message does not say which resource it is about.
 	Unnamed bool
-	// Weak is set if any other message about the same work says more.
-	Weak bool
-	// Ends says what puts an end to the condition.
-	Ends Ending
+	// Object is what the pattern's named groups say that it is about.
+	Object struct{ Kind, Namespace, Name string }
 }
 
-// Ending is the event after which a message no longer holds.
-type Ending string
+// name notes which resources the message is about.
+func (m *Match) name(resources string) {
+	m.Accelerator, m.Unnamed = pool.NamesAccelerator(resources), false
+}
 
-// The endings. A message with none holds for good, as a kubelet's refusal does.
-const (
-	EndsOnPlacement  Ending = "placement"  // the pod is bound to a node
-	EndsOnAdmission  Ending = "admission"  // the queue admits the workload
-	EndsOnCreation   Ending = "creation"   // the API server accepts the object
-	EndsOnAllocation Ending = "allocation" // the Slurm job starts
-	EndsOnProgress   Ending = "progress"   // the program that was waiting goes on
+//go:embed catalogue/*.yaml
+var catalogue embed.FS
+
+// The parts of the catalogue.
+var (
+	Shortages  = &List{File: "shortages.yaml", inEveryLine: true}
+	Placements = &List{File: "placements.yaml", inEveryLine: true}
+	Remarks    = &List{File: "remarks.yaml", inEveryLine: true}
+	Endings    = &List{File: "endings.yaml"}
+	Commands   = &List{File: "commands.yaml"}
 )
 
-// Resource says how an entry tells whether it is about an accelerator.
-type Resource string
+// List is one file of the catalogue. It is parsed at its first use.
+type List struct {
+	File        string
+	inEveryLine bool
 
-// The ways to tell. With none, the message names no resource.
-const (
-	ResourceAccelerator Resource = "accelerator" // it always is
-	ResourceNamed       Resource = "named"       // the pattern's first group, if it matched, names the resource
-)
-
-// Entry is one signature. catalogue.yaml explains the fields.
-type Entry struct {
-	ID          string       `yaml:"id"`
-	System      string       `yaml:"system"`
-	Cause       cause.Cause  `yaml:"cause"`
-	Reason      cause.Reason `yaml:"reason"`
-	Explanation string       `yaml:"explanation"`
-	Literals    []string     `yaml:"literals"`
-	Pattern     string       `yaml:"pattern"`
-	Unless      string       `yaml:"unless"`
-	Reader      string       `yaml:"reader"`
-	Resource    Resource     `yaml:"resource"`
-	Ends        Ending       `yaml:"ends"`
-	Weak        bool         `yaml:"weak"`
-	Matches     string       `yaml:"matches"`
-	Misses      string       `yaml:"misses"`
+	once             sync.Once
+	entries          []Entry
+	patterns, unless []func() *regexp.Regexp
+	literals         []string
+	entryOf          []int // by literal
+	scanner          *Scanner
 }
 
-//go:embed catalogue.yaml
-var catalogueText []byte
-
-type catalogue struct {
-	entries  []Entry
-	patterns []func() *regexp.Regexp
-	unless   []func() *regexp.Regexp
-	literals []string
-	entryOf  []int // by literal
-	scanner  *Scanner
+// load panics only on a malformed embedded file, which no test run survives.
+func (l *List) load() {
+	l.once.Do(func() {
+		if err := l.parse(); err != nil {
+			panic(fmt.Errorf("%s: %w", l.File, err))
+		}
+	})
 }
 
-// loaded panics only on a malformed embedded file, which no test run survives.
-var loaded = sync.OnceValue(func() *catalogue {
-	c, err := parseCatalogue(catalogueText)
+func (l *List) parse() error {
+	text, err := catalogue.ReadFile("catalogue/" + l.File)
 	if err != nil {
-		panic(err)
+		return err
 	}
-	return c
-})
-
-func parseCatalogue(text []byte) (*catalogue, error) {
-	c := &catalogue{}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&c.entries); err != nil {
-		return nil, fmt.Errorf("catalogue.yaml: %w", err)
+	if err := decoder.Decode(&l.entries); err != nil {
+		return err
 	}
-	for i, entry := range c.entries {
+	for i, entry := range l.entries {
 		if entry.Reader != "" && readers[entry.Reader] == nil {
-			return nil, fmt.Errorf("catalogue.yaml: %s names the unknown reader %q", entry.ID, entry.Reader)
+			return fmt.Errorf("%s names the unknown reader %q", entry.ID, entry.Reader)
 		}
-		c.patterns, c.unless = append(c.patterns, Lazy(entry.Pattern)), append(c.unless, Lazy(entry.Unless))
+		l.patterns, l.unless = append(l.patterns, Lazy(entry.Pattern)), append(l.unless, Lazy(entry.Unless))
 		for _, literal := range entry.Literals {
-			c.literals, c.entryOf = append(c.literals, literal), append(c.entryOf, i)
+			l.literals, l.entryOf = append(l.literals, literal), append(l.entryOf, i)
 		}
 	}
-	var err error
-	c.scanner, err = NewScanner(c.literals)
-	return c, err
+	if l.inEveryLine {
+		l.scanner, err = NewScanner(l.literals)
+	}
+	return err
 }
 
 // Lazy compiles a constant expression at its first use, so that commands that read no messages do not pay for it.
@@ -118,54 +98,73 @@ func Lazy(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// Entries lists the catalogue, in the order in which it is tried.
-func Entries() []Entry { return slices.Clone(loaded().entries) }
+// Entries lists the entries, in the order in which they are tried.
+func (l *List) Entries() []Entry {
+	l.load()
+	return slices.Clone(l.entries)
+}
 
-// Literals lists texts of which every message that Classify knows holds at least one.
-func Literals() []string { return slices.Clone(loaded().literals) }
+// Literals lists texts of which every message that the list knows holds at least one.
+func (l *List) Literals() []string {
+	l.load()
+	return slices.Clone(l.literals)
+}
 
-// Classify reads one message, such as an event's or a condition's. The first entry that matches decides.
-func Classify(message string) (Match, bool) {
-	c := loaded()
-	var candidates []int
-	for _, hit := range c.scanner.Scan([]byte(message), nil) {
-		candidates = append(candidates, c.entryOf[hit.Literal])
-	}
-	slices.Sort(candidates)
-	for _, i := range slices.Compact(candidates) {
-		if match, ok := c.try(i, message); ok {
+// Find reads one message. The first entry that matches decides.
+func (l *List) Find(text string) (Match, bool) { return l.FindIf(text, nil) }
+
+// FindIf is Find among the entries that pass a test.
+func (l *List) FindIf(text string, applies func(*Meaning) bool) (Match, bool) {
+	l.load()
+	tried := -1
+	for _, hit := range l.hits(text) {
+		i := l.entryOf[hit.Literal]
+		if i == tried || applies != nil && !applies(&l.entries[i].Meaning) {
+			continue
+		}
+		tried = i
+		if match, ok := l.try(i, text); ok {
+			match.At = hit.Offset
 			return match, true
 		}
 	}
 	return Match{}, false
 }
 
-func (c *catalogue) try(i int, message string) (Match, bool) {
-	entry := &c.entries[i]
-	var groups []string
-	if entry.Pattern != "" {
-		if groups = c.patterns[i]().FindStringSubmatch(message); groups == nil {
-			return Match{}, false
+// hits are in the order of the entries, and for each entry from left to right.
+func (l *List) hits(text string) []Hit {
+	if l.inEveryLine {
+		hits := l.scanner.Scan(text, nil)
+		slices.SortStableFunc(hits, func(a, b Hit) int { return l.entryOf[a.Literal] - l.entryOf[b.Literal] })
+		return hits
+	}
+	var hits []Hit
+	lower := strings.ToLower(text)
+	for i, literal := range l.literals {
+		if at := strings.Index(lower, literal); at >= 0 {
+			hits = append(hits, Hit{i, at})
 		}
 	}
-	if entry.Unless != "" && c.unless[i]().MatchString(message) {
+	return hits
+}
+
+func (l *List) try(i int, text string) (Match, bool) {
+	entry := &l.entries[i]
+	pattern := l.patterns[i]()
+	if entry.Pattern != "" && !pattern.MatchString(text) || entry.Unless != "" && l.unless[i]().MatchString(text) {
 		return Match{}, false
 	}
-	match := Match{
-		ID: entry.ID, System: entry.System, Cause: entry.Cause, Reason: entry.Reason, Explanation: entry.Explanation,
-		Accelerator: entry.Resource == ResourceAccelerator, Unnamed: entry.Resource != ResourceAccelerator,
-		Weak: entry.Weak, Ends: entry.Ends,
+	groups := pattern.FindStringSubmatch(text)
+	group := func(name string) string {
+		if index := pattern.SubexpIndex(name); index > 0 {
+			return groups[index]
+		}
+		return ""
 	}
+	match := Match{Meaning: entry.Meaning, Accelerator: entry.Resource == ResourceAccelerator, Unnamed: entry.Resource != ResourceAccelerator}
+	match.Object.Kind, match.Object.Namespace, match.Object.Name = group("kind"), group("namespace"), group("name")
 	if entry.Resource == ResourceNamed && groups[1] != "" {
 		match.name(groups[1])
 	}
-	if entry.Reader != "" && !readers[entry.Reader](message, groups, &match) {
-		return Match{}, false
-	}
-	return match, true
-}
-
-// name notes which resources the message is about.
-func (m *Match) name(resources string) {
-	m.Accelerator, m.Unnamed = NamesAccelerator(resources), false
+	return match, entry.Reader == "" || readers[entry.Reader](text, groups, &match)
 }

@@ -15,34 +15,49 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/signatures.md")
 
+var lists = []*List{Shortages, Placements, Remarks, Endings, Commands}
+
 func TestEveryEntryIsCompleteAndDecidesItsExamples(t *testing.T) {
 	seen := map[string]bool{}
-	for _, entry := range Entries() {
-		t.Run(entry.ID, func(t *testing.T) {
-			if seen[entry.ID] {
-				t.Error("the id is used twice")
-			}
-			seen[entry.ID] = true
-			if entry.System == "" || !entry.Cause.Valid() || entry.Reason == "" || !strings.HasSuffix(entry.Explanation, ".") || entry.Misses == "" {
-				t.Errorf("a field is missing or invalid: %+v", entry)
-			}
-			if !slices.Contains([]Ending{"", EndsOnPlacement, EndsOnAdmission, EndsOnCreation, EndsOnAllocation, EndsOnProgress}, entry.Ends) {
-				t.Errorf("ends: %q is unknown", entry.Ends)
-			}
-			if !slices.Contains([]Resource{"", ResourceAccelerator, ResourceNamed}, entry.Resource) {
-				t.Errorf("resource: %q is unknown", entry.Resource)
-			}
-			if match, _ := Classify(entry.Matches); match.ID != entry.ID {
-				t.Errorf("its matching example is decided by %q", match.ID)
-			}
-			if match, _ := Classify(entry.Misses); match.ID == entry.ID {
-				t.Error("it matches its non-matching example")
-			}
-		})
+	for _, list := range lists {
+		for _, entry := range list.Entries() {
+			t.Run(entry.ID, func(t *testing.T) {
+				if seen[entry.ID] {
+					t.Error("the id is used twice")
+				}
+				seen[entry.ID] = true
+				if entry.System == "" || !strings.HasSuffix(entry.Explanation, ".") || entry.Misses == "" || !hasValidProperties(list, entry) {
+					t.Errorf("a field is missing or invalid: %+v", entry)
+				}
+				if match, _ := list.Find(entry.Matches); match.ID != entry.ID {
+					t.Errorf("its matching example is decided by %q", match.ID)
+				}
+				if match, _ := list.Find(entry.Misses); match.ID == entry.ID {
+					t.Error("it matches its non-matching example")
+				}
+			})
+		}
 	}
 }
 
-func TestClassifyReadsTheWholeMessage(t *testing.T) {
+func hasValidProperties(list *List, e Entry) bool {
+	if !slices.Contains([]Work{Pod, JobPod, SlurmJob, RayTask, Machine, Card, Program, Job}, e.About) {
+		return false
+	}
+	switch list {
+	case Shortages:
+		revisable := e.Revised.By == "" || e.Revised.Cause.Valid() && slices.ContainsFunc(Remarks.Entries(), func(r Entry) bool { return r.ID == e.Revised.By })
+		return e.Cause.Valid() && e.Reason != "" && revisable && (e.Ends == "" || slices.Contains(stages, e.Ends)) &&
+			slices.Contains([]Resource{"", ResourceAccelerator, ResourceNamed, ResourceClaim}, e.Resource)
+	case Placements:
+		return slices.Contains(stages, e.Shows)
+	case Endings:
+		return slices.Contains([]Kind{Symptom, Fault, Error, Summary, Epilogue}, e.Kind)
+	}
+	return true
+}
+
+func TestFindReadsTheWholeMessage(t *testing.T) {
 	const tooLarge = "0/3 nodes are available: 3 Insufficient nvidia.com/gpu. preemption: 0/3 nodes are available: "
 	for _, c := range []struct {
 		message     string
@@ -71,17 +86,23 @@ func TestClassifyReadsTheWholeMessage(t *testing.T) {
 		{"queue resource quota insufficient: insufficient cpu, insufficient nvidia.com/gpu", cause.Saturation, true},
 		{"resource in cluster is overused: overused memory", cause.Saturation, false},
 		{"Request 'a' does not fit in queue 'root.gpu' (requested map[nvidia.com/gpu:1 vcore:8000], available map[nvidia.com/gpu:4 vcore:100])", cause.Saturation, false},
-		{"InsufficientInstanceCapacity: We currently do not have sufficient m5.large capacity", cause.Saturation, false},
+		{"0/1 nodes are available: 1 Insufficient cambricon.com/mlu.", cause.Saturation, true},
+		{"0/1 nodes are available: 1 Insufficient nvidia.com/gpumem.", cause.Saturation, true},
+		{"0/1 nodes are available: 1 Insufficient volcano.sh/vgpu-number.", cause.Saturation, true},
+		{"Quota 'CPUS' exceeded. Limit: 24.0 in region us-east1.", cause.Saturation, false},
+		{"Quota 'PREEMPTIBLE_NVIDIA_A100_GPUS' exceeded.  Limit: 16.0 in region us-east1.", cause.Saturation, true},
+		{"exceeding approved Standard NCASv3_T4 Family Cores quota. Current Limit: 4, Current Usage: 0, Additional Required: 8", cause.Unsatisfiable, true},
+		{"The account-level service limit 'ml.p4d.24xlarge for training job usage' is 2 Instances, with current utilization of 2 Instances and a request delta of 1 Instances.", cause.Saturation, true},
 		{"Allocate failed due to rpc error: code = Unknown desc = GPU is lost, which is unexpected", cause.Infrastructure, true},
 	} {
-		if match, _ := Classify(c.message); match.Cause != c.cause || match.Accelerator != c.accelerator {
+		if match, _ := Shortages.Find(c.message); match.Cause != c.cause || match.Accelerator != c.accelerator {
 			t.Errorf("%s\ngot %+v, want %s with Accelerator=%t", c.message, match, c.cause, c.accelerator)
 		}
 	}
 }
 
 func TestScannerFindsWhatAPlainSearchFinds(t *testing.T) {
-	literals := Literals()
+	literals := Shortages.Literals()
 	scanner, err := NewScanner(literals)
 	if err != nil {
 		t.Fatal(err)
@@ -90,7 +111,7 @@ func TestScannerFindsWhatAPlainSearchFinds(t *testing.T) {
 		piece := rapid.OneOf(rapid.SampledFrom(literals), rapid.StringMatching(`[ -~]{0,9}`))
 		text := strings.Join(rapid.SliceOfN(piece, 0, 5).Draw(t, "pieces"), "")
 		found := map[int]bool{}
-		for _, hit := range scanner.Scan([]byte(strings.ToUpper(text)), nil) {
+		for _, hit := range scanner.Scan(strings.ToUpper(text), nil) {
 			found[hit.Literal] = true
 		}
 		for i, literal := range literals {
@@ -112,22 +133,28 @@ func TestScannerRefusesLiteralsThatItWouldMiss(t *testing.T) {
 const pageOpening = `# Signatures
 
 The messages that gpu-rerun knows, in the order in which it tries them. [Reading logs](logs.md) says when a match counts.
-From a log alone, a shortage counts only if it is of an accelerator.
 
-This page is generated from [catalogue.yaml](../internal/signature/catalogue.yaml). To add a signature, add an entry there and run
-` + "`go test ./internal/signature -update`" + `.
-
-| Id | System | Cause | Reason | Meaning | Example |
-|---|---|---|---|---|---|
+This page is generated from [the catalogue](../internal/signature/catalogue). To add a message, add an entry there with a matching
+and a non-matching example, and run ` + "`go test ./internal/signature -update`" + `.
 `
 
 func TestSignaturesPageIsCurrent(t *testing.T) {
 	const path = "../../docs/signatures.md"
 	var page strings.Builder
 	page.WriteString(pageOpening)
-	for _, e := range Entries() {
-		fmt.Fprintf(&page, "| `%s` | %s | `%s` | `%s` | %s | `%s` |\n",
-			e.ID, e.System, e.Cause, e.Reason, e.Explanation, strings.ReplaceAll(strings.TrimSpace(e.Matches), "|", `\|`))
+	for _, part := range []struct {
+		list          *List
+		title, column string
+		value         func(Entry) string
+	}{
+		{Shortages, "Shortages and losses", "Cause", func(e Entry) string { return fmt.Sprintf("`%s` (%s)", e.Cause, e.Reason) }},
+		{Placements, "Placements", "Shows", func(e Entry) string { return string(e.Shows) }},
+		{Endings, "Endings", "Kind", func(e Entry) string { return string(e.Kind) }},
+	} {
+		fmt.Fprintf(&page, "\n## %s\n\n| Id | System | %s | Meaning | Example |\n|---|---|---|---|---|\n", part.title, part.column)
+		for _, e := range part.list.Entries() {
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | `%s` |\n", e.ID, e.System, part.value(e), e.Explanation, strings.ReplaceAll(strings.TrimSpace(e.Matches), "|", `\|`))
+		}
 	}
 	if *update {
 		if err := os.WriteFile(path, []byte(page.String()), 0o600); err != nil {

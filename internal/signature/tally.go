@@ -16,9 +16,10 @@ type tally struct {
 
 func parseTally(message string) tally {
 	var t tally
+	counted := false
 	for _, opening := range []string{"nodes are available", "nodes are unavailable", "No nodes are available"} {
 		if at := strings.Index(message, opening); at >= 0 {
-			message = message[at:]
+			message, counted = message[at:], true
 			break
 		}
 	}
@@ -29,7 +30,10 @@ func parseTally(message string) tally {
 			break
 		}
 		name, _, _ := strings.Cut(strings.TrimLeft(rest, " "), " ")
-		t.short += name + " "
+		// Prose says "insufficient GPUs" too, but only a scheduler names a resource or counts nodes.
+		if counted || strings.Contains(name, "/") {
+			t.short += name + " "
+		}
 	}
 	if strings.Contains(t.reasons, "Too many pods") {
 		t.short += "pods "
@@ -79,6 +83,6 @@ func readShortOther(message string, _ []string, match *Match) bool {
 // readOwnTaint holds if some taint is not the control plane's, or if there is no other reason.
 func readOwnTaint(message string, _ []string, _ *Match) bool {
 	reasons := parseTally(message).reasons
-	controlPlane := strings.Count(reasons, "{node-role.kubernetes.io/")
+	controlPlane := strings.Count(reasons, "node-role.kubernetes.io/")
 	return strings.Count(reasons, "taint") > controlPlane || !containsAny(reasons, "match", "Match")
 }

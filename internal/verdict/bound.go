@@ -62,6 +62,7 @@ func boundVerdict(v *Verdict) *Verdict {
 		Evidence: firstOf(v.Evidence, maxQuotations, boundEvidence),
 		SetAside: firstOf(v.SetAside, maxQuotations, boundEvidence),
 		Notes:    firstOf(v.Notes, maxNotes, clipText),
+		RuledOut: firstOf(v.RuledOut, maxListEntries, func(c cause.Cause) cause.Cause { return cause.Cause(clipName(string(c))) }),
 	}
 	if !reasonWord.MatchString(string(v.Reason)) {
 		bounded.Reason = cause.Unreadable

@@ -3,6 +3,7 @@ package verdict_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -110,7 +111,7 @@ func TestDamagedAndForgedRecords(t *testing.T) {
 		want     summary
 	}{
 		{"gpu-a", "***", summary{Count: 1, Inner: 3}},
-		{"{", "***", summary{Count: 1, Inner: 3, NoVerdict: true}},
+		{"{", "***", summary{Count: 1, Inner: 3}},
 		{"saturation", "***", summary{Count: 1, Inner: 3, NoVerdict: true}},
 		{`"omitted":1`, `"omitted":1,"aLaterField":[]`, summary{Count: 1, Inner: 3}},
 		{"Tesla", strings.Repeat("x", verdict.MaxRecordBytes), summary{Count: 1, Inner: 3, NoVerdict: true}},
@@ -154,5 +155,21 @@ func TestARecordThatCouldNotTellSaysWhy(t *testing.T) {
 	records.Add(verdict.Record{Verdict: &verdict.Verdict{Cause: cause.Unknown, Reason: cause.Unreadable, Message: why}}.Line(), verdict.Attempt{})
 	if notes := records.Notes(); len(notes) != 1 || !strings.HasSuffix(notes[0], why) {
 		t.Errorf("got the notes %q, want one that ends in %q", notes, why)
+	}
+}
+
+func TestARecordSurvivesAJSONSecret(t *testing.T) {
+	want := sampleRecord()
+	want.Inventory.Rows[0].Holders, want.Inventory.Levels, want.Inventory.DomainKeys = nil, nil, nil
+	// The runner masks each line of a secret by itself, and masks that touch become one.
+	for _, lines := range []string{`[{}]`, `[{}]+`, `(?:\},|[{}])+`} {
+		got, err := verdict.ParseRecord(regexp.MustCompile(lines).ReplaceAllString(storedSample(t), "***"))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: error %v (-want +got):\n%s", lines, err, diff)
+		}
+	}
+	got, _ := verdict.ParseRecord(regexp.MustCompile(`(?:[\]}],?|[{[])+`).ReplaceAllString(storedSample(t), "***"))
+	if got.Verdict == nil || got.Verdict.Cause != cause.Saturation || got.Verdict.Reason != cause.Pinned || *got.Verdict.Need != *want.Verdict.Need {
+		t.Errorf("with brackets masked too: got %+v", got.Verdict)
 	}
 }

@@ -128,12 +128,19 @@ func ParseRecord(line string) (Record, error) {
 		record.SHA = strings.Clone(fields[2])
 	}
 
+	if len(strings.ReplaceAll(line, masked, "*")) > MaxRecordBytes {
+		return record, nil
+	}
 	var body recordBody
-	if len(line) <= MaxRecordBytes && json.Unmarshal([]byte(rest[len(fields[0]):]), &body) == nil {
-		if record.Verdict = boundVerdict(body.Verdict); record.Verdict != nil {
-			record.Verdict.Source = FromRecord
-			record.Inventory = boundInventory(body.Inventory)
+	if rest = rest[len(fields[0]):]; json.Unmarshal([]byte(rest), &body) != nil {
+		if !strings.Contains(rest, masked) {
+			return record, nil
 		}
+		body = unmask(rest)
+	}
+	if record.Verdict = boundVerdict(body.Verdict); record.Verdict != nil {
+		record.Verdict.Source = FromRecord
+		record.Inventory = boundInventory(body.Inventory)
 	}
 	return record, nil
 }

@@ -22,6 +22,8 @@ type Verdict struct {
 	Notes []string `json:"notes,omitempty"`
 	// Need is the size of the work that was kept waiting, where it is known.
 	Need *capacity.Size `json:"need,omitempty"`
+	// RuledOut are the causes that a pool shows not to apply, whatever the log says.
+	RuledOut []cause.Cause `json:"ruledOut,omitempty"`
 }
 
 // Source is where a verdict came from.

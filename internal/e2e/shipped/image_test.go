@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/lab"
 )
 
@@ -22,7 +23,7 @@ func TestImage(t *testing.T) {
 		}
 		wantText(t, "--version", podman.Run(t, "run", "--rm", "--network", "none", image, "--version"), "v9.8.7")
 	})
-	t.Run("story", func(t *testing.T) { tellStory(t, cluster, inContainer(podman, image, "host")) })
+	t.Run("story", func(t *testing.T) { tellStory(t, cluster, inContainer(podman, image, "host"), githubtest.Plain) })
 	t.Run("kubeconfig", func(t *testing.T) { testKubeconfigs(t, podman, image, cluster) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/lab"
 )
 
@@ -55,13 +56,13 @@ func TestRelease(t *testing.T) {
 		program := filepath.Join(unpacked, "gpu-rerun")
 		wantText(t, "--version", command(t, unpacked, nil, program, "--version"), releaseVersion)
 		wantText(t, "the completion script", command(t, unpacked, nil, program, "completion", "bash"), "complete ", "gpu-rerun")
-		tellStory(t, cluster, onHost(program))
+		tellStory(t, cluster, onHost(program), githubtest.Plain)
 	})
 	t.Run("go install does the main job", func(t *testing.T) {
 		bin := t.TempDir()
 		// These flags only let it share the build cache.
 		command(t, source, append(goCaches(t), "GOBIN="+bin, "CGO_ENABLED=0", "GOFLAGS="+lab.GoEnv(t, "GOFLAGS")), "go", "install", "./cmd/gpu-rerun")
-		tellStory(t, cluster, onHost(filepath.Join(bin, "gpu-rerun")))
+		tellStory(t, cluster, onHost(filepath.Join(bin, "gpu-rerun")), githubtest.Plain)
 	})
 	t.Run("the commit names the fork's image by digest", func(t *testing.T) {
 		changed := command(t, source, nil, "git", "diff", "--name-only", "HEAD", commit)

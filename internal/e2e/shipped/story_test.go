@@ -5,7 +5,6 @@ package shipped
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -37,7 +36,7 @@ func cleanUp(t *testing.T, cluster *lab.ControlPlane) {
 
 // tellStory is the product's main job. The first pod of a test lands on the node
 // with one free GPU, and the pods that must join it never can.
-func tellStory(t *testing.T, cluster *lab.ControlPlane, launch launcher) {
+func tellStory(t *testing.T, cluster *lab.ControlPlane, launch launcher, shape githubtest.Shape) {
 	hub := newHub(t)
 	diagnose := func(id int64, attempt int) outcome {
 		inputs := map[string]string{"kubeconfig": lab.ReadFile(t, cluster.Kubeconfig), "namespace": "ci"}
@@ -52,7 +51,7 @@ func tellStory(t *testing.T, cluster *lab.ControlPlane, launch launcher) {
 		return diagnosis
 	}
 	finish := func(id int64, test string, diagnosis outcome) outcome {
-		hub.FinishAttempt(id, githubtest.Job{Log: jobLog(test, diagnosis.Stdout)})
+		hub.FinishAttempt(id, shape.Job(jobLog(test, diagnosis.Stdout)))
 		return launch.run(t, hub, step{
 			inputs: map[string]string{"mode": "rerun"}, event: hub.Event(id),
 			env: append(runEnv(1, 1), "GITHUB_EVENT_NAME=workflow_run"),
@@ -91,6 +90,13 @@ func tellStory(t *testing.T, cluster *lab.ControlPlane, launch launcher) {
 	wantText(t, "the first rerun summary", first.summary, "nuisance", "1 of 2")
 }
 
+func TestTheStoryInEveryRunnerShape(t *testing.T) {
+	cluster := nuisanceCluster(t)
+	for _, shape := range githubtest.Shapes() {
+		t.Run(string(shape), func(t *testing.T) { tellStory(t, cluster, onHost(lab.Binary(t)), shape) })
+	}
+}
+
 func wantReruns(t *testing.T, hub *githubtest.Server, want ...githubtest.Rerun) {
 	t.Helper()
 	if diff := cmp.Diff(want, hub.Reruns()); diff != "" {
@@ -104,10 +110,9 @@ func jobLog(test, diagnosis string) string {
 		test + "##[error]Process completed with exit code 1.\n" +
 		"##[group]Run " + publicName + "@main\nwith:\n  namespace: ci\n##[endgroup]\n" + diagnosis
 	log := strings.Builder{}
-	log.WriteString("\ufeff")
 	for line := range strings.Lines(steps) {
 		if !strings.HasPrefix(line, "::add-mask::") {
-			log.WriteString(time.Now().UTC().Format("2006-01-02T15:04:05.0000000Z ") + line)
+			log.WriteString(line)
 		}
 	}
 	return log.String()

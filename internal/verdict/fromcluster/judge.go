@@ -65,16 +65,23 @@ func Judge(state *cluster.State, own capacity.Ownership, options capacity.Option
 	if !options.ShowTenants {
 		hideTenants(&result, state, own)
 	}
-	return result, q.view.Inventory(fit)
+	inventory := q.view.Inventory(fit)
+	if result.Reason == cause.NoEvidence && holdsEveryGPU(inventory) {
+		result.RuledOut = []cause.Cause{cause.Saturation}
+	}
+	return result, inventory
 }
 
-// precedence puts first the cause that no rerun could overcome, and then the one for which a rerun is made.
-var precedence = []cause.Cause{cause.Unsatisfiable, cause.Saturation, cause.GPUMemory, cause.Infrastructure, cause.Timeout, cause.Other}
+// holdsEveryGPU reports whether the job's own pods are all that use the cluster's GPUs, and fill a node.
+func holdsEveryGPU(inventory capacity.Inventory) bool {
+	usedByOthers := func(row capacity.Row) bool { return row.Used == nil || *row.Used > row.Own }
+	return !slices.ContainsFunc(inventory.Rows, usedByOthers) && slices.ContainsFunc(inventory.Rows, func(row capacity.Row) bool { return row.Own > 0 && *row.Free == 0 })
+}
 
-// rank prefers, within a cause, a finding that the table can show.
+// rank is lowest for the finding that wins. It prefers, within a cause, a finding that the table can show.
 func (f *finding) rank() int {
 	tiers := [...]bool{f.fit != nil && f.fit.PerPod > 0, f.fit != nil, true}
-	return slices.Index(precedence, f.cause)*len(tiers) + slices.Index(tiers[:], true)
+	return -verdict.Rank(f.cause, "")*len(tiers) + slices.Index(tiers[:], true)
 }
 
 func (q *inquiry) conclude() (verdict.Verdict, *capacity.Fit) {

@@ -23,7 +23,7 @@ const (
 func (q *inquiry) judgePods() {
 	for i := range q.state.Pods {
 		pod := &q.state.Pods[i]
-		if !q.own.Covers(pod.Namespace) || !q.own.Selects(pod.Labels) {
+		if !q.own.MayOwn(pod) {
 			continue
 		}
 		about := object{kindPod, pod.Namespace, pod.Name}
@@ -169,7 +169,7 @@ func outsideFit(pod *cluster.Pod, fit *capacity.Fit, r remark) bool {
 		return fit.Reason == cause.NoGPUs && r.System == "DRA" && len(detailOf(pod).Spec.ResourceClaims) == 0
 	}
 	// Such as a limit of its own scheduler's queue.
-	return r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.fromAutoscaler()
+	return r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.Autoscaler
 }
 
 func notModelled(about object, r remark) finding {

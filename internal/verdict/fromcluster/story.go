@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -45,12 +46,16 @@ type story []remark
 
 // wordsOfLoss are the reasons that tell of a lost pod, whatever their message says.
 var wordsOfLoss = map[string]signature.Match{
-	"Preempted":             {Cause: cause.Infrastructure, Reason: cause.Preempted, Explanation: "Work of a higher priority took its place."},
-	"EvictionByEvictionAPI": {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "It was evicted, as when a node is drained."},
-	"Evict":                 {Cause: cause.Infrastructure, Reason: cause.Preempted, Explanation: "Its scheduler gave its place to other work."},
-	"ScaleDown":             {Cause: cause.Infrastructure, Reason: cause.Evicted, Explanation: "The autoscaler removed its node."},
-	"NodeFailures":          {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "A node that it ran on failed."},
-	"NodeLost":              {Cause: cause.Infrastructure, Reason: cause.NodeLost, Explanation: "Its node stopped answering."},
+	"Preempted":             loss(cause.Preempted, "Work of a higher priority took its place."),
+	"EvictionByEvictionAPI": loss(cause.Evicted, "It was evicted, as when a node is drained."),
+	"Evict":                 loss(cause.Preempted, "Its scheduler gave its place to other work."),
+	"ScaleDown":             loss(cause.Evicted, "The autoscaler removed its node."),
+	"NodeFailures":          loss(cause.NodeLost, "A node that it ran on failed."),
+	"NodeLost":              loss(cause.NodeLost, "Its node stopped answering."),
+}
+
+func loss(reason cause.Reason, explanation string) signature.Match {
+	return signature.Match{Meaning: signature.Meaning{Explanation: explanation, Shortage: signature.Shortage{Cause: cause.Infrastructure, Reason: reason}}}
 }
 
 func (q *inquiry) remark(word, text string) remark {
@@ -63,14 +68,14 @@ func (q *inquiry) remark(word, text string) remark {
 	// A pod's or an image's name in a routine event is not a message.
 	if !slices.Contains(wordsOfRoutine, word) {
 		var known bool
-		if r.Match, known = signature.Classify(line); !known {
+		if r.Match, known = signature.Shortages.Find(line); !known {
 			r.Match = wordsOfLoss[word]
 		}
 	}
 	if word == "TaintManagerEviction" && strings.HasPrefix(text, "Marking") {
 		r.Match = wordsOfLoss["NodeLost"]
 	}
-	if r.System == "DRA" || slices.ContainsFunc(q.options.Resources, func(name string) bool { return isShortOf(text, name) }) {
+	if r.Resource == signature.ResourceClaim || slices.ContainsFunc(q.options.Resources, func(name string) bool { return isShortOf(text, name) }) {
 		r.Accelerator = true
 	}
 	q.matches[line] = r
@@ -122,8 +127,8 @@ func (s story) latest(test func(remark) bool) (remark, bool) {
 
 // refuses reports whether the remark says why work is waiting, as opposed to what befell it afterwards.
 func (r remark) refuses() bool {
-	if r.Ends == signature.EndsOnPlacement || r.Ends == signature.EndsOnAdmission || r.Ends == signature.EndsOnCreation {
-		return r.word != "NodeNotReady"
+	if r.Ends == signature.Placement || r.Ends == signature.Admission || r.Ends == signature.Creation {
+		return r.About == signature.Pod && r.word != "NodeNotReady"
 	}
 	return r.Cause == "" && (r.word == "FailedScheduling" || r.word == "Unschedulable")
 }
@@ -132,7 +137,7 @@ func (r remark) refuses() bool {
 func (s story) refusal() (remark, bool) {
 	tests := []func(remark) bool{
 		func(r remark) bool {
-			return r.refuses() && !r.fromAutoscaler() && !r.Weak && (r.Cause != "" || r.unmodelled())
+			return r.refuses() && !r.Autoscaler && !r.Weak && (r.Cause != "" || r.unmodelled())
 		},
 		func(r remark) bool { return r.refuses() && r.Cause != "" },
 		remark.refuses,
@@ -145,10 +150,6 @@ func (s story) refusal() (remark, bool) {
 	return remark{}, false
 }
 
-func (r remark) fromAutoscaler() bool {
-	return r.System == "cluster-autoscaler" || r.System == "Karpenter"
-}
-
 var unmodelledObstacle = signature.Lazy(`(?i)volume|topology spread|no available disk|free storage`)
 
 // unmodelled reports whether the scheduler names an obstacle that the fit may not have seen.
@@ -158,17 +159,7 @@ func (r remark) unmodelled() bool { return unmodelledObstacle().MatchString(r.te
 // A node on its way overturns any reason. A limit or a back-off is told of
 // every node group alike, so it counts only where the pool seems to be at zero.
 func (s story) growth(never cause.Reason) (remark, bool) {
-	return s.latest(func(r remark) bool {
-		switch {
-		case !r.fromAutoscaler() || r.Cause != cause.Saturation || never == cause.OverLimit || never == cause.QueueUnusable:
-			return false
-		case r.ID == "autoscaler-growing" || r.ID == "karpenter-nominated":
-			return true
-		case r.ID == "autoscaler-at-limit":
-			return never == cause.NoGPUs
-		}
-		return never == cause.NoGPUs || never == cause.NoSuchNode
-	})
+	return s.latest(func(r remark) bool { return r.Lifts(never) })
 }
 
 // aboutAccelerator guesses from the messages alone whether the work wanted GPUs.
@@ -177,7 +168,7 @@ func (s story) aboutAccelerator(r remark) bool {
 		return true
 	}
 	return slices.ContainsFunc(s, func(other remark) bool {
-		return other.Accelerator || other.fromAutoscaler() && other.Cause == cause.Saturation && signature.NamesAccelerator(other.text)
+		return other.Accelerator || other.Autoscaler && other.Cause == cause.Saturation && pool.NamesAccelerator(other.text)
 	})
 }
 
@@ -189,11 +180,7 @@ func byWords(about object, s story, r remark, gpuWork bool) finding {
 		f.cause = cause.Unsatisfiable // as the fit has it: no tenant's leaving lifts a cordon
 	}
 	if f.cause == cause.Unsatisfiable {
-		never := r.Reason
-		if r.ID == "scheduler-too-large" {
-			never = cause.NoGPUs // the message reads the same for a pool at zero
-		}
-		if grows, ok := s.growth(never); ok {
+		if grows, ok := s.growth(cmp.Or(r.AlsoMeans, r.Reason)); ok {
 			f.cause, f.reason, explanation = cause.Saturation, cause.ScalingUp, grows.Explanation
 			f.evidence = slices.Insert(f.evidence, 0, about.quote(grows))
 		}
@@ -205,7 +192,7 @@ func byWords(about object, s story, r remark, gpuWork bool) finding {
 		f.cause, f.reason, explanation = cause.Other, cause.NotGPUWork, "Nothing shows that it wanted a GPU."
 	}
 	verb := "was kept waiting"
-	if r.Ends == signature.EndsOnCreation {
+	if r.Ends == signature.Creation {
 		verb = "could not create its pods"
 	}
 	f.message = sentence(about, verb, explanation)
@@ -224,9 +211,8 @@ func (q *inquiry) mishap(about object, s story, gpuWork bool) (finding, bool) {
 	befell := func(r remark) bool {
 		// Probes and containers quote the program, whose words are for the log to weigh.
 		// A failed pull, like a node that was not ready, is no sign of how things ended.
-		fromKubernetes := r.System == "kubelet" && r.ID != "image-not-pulled" || r.System == "Job controller"
 		lost := r.Cause == cause.GPUMemory || r.Cause == cause.Infrastructure && r.word != "NodeNotReady"
-		return (fromKubernetes || lost) && !r.refuses() && !q.own.Predates(r.last)
+		return (r.Stops || lost) && !r.refuses() && !q.own.Predates(r.last)
 	}
 	r, ok := s.latest(func(r remark) bool { return befell(r) && !r.Weak })
 	if !ok {

@@ -94,7 +94,7 @@ func (q *inquiry) outlived(about object, s story, r remark, f family) string {
 	switch {
 	case q.own.Predates(began):
 		return whyPredates
-	case r.Ends == signature.EndsOnCreation:
+	case r.Ends == signature.Creation:
 		// In the same second, a controller creates the pods that the quota allows and is refused the rest.
 		created, _ := s.latest(func(next remark) bool { return next.word == "SuccessfulCreate" })
 		if later(created.last, f.newestPod).After(r.last) || followedBy("Completed") {

@@ -1,0 +1,141 @@
+package joblog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/facts"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+func (j *job) conclude() (verdict.Job, sign) {
+	j.endStep()
+	failed, shown, note := j.steps.failed(j.complete)
+	var endings []ending
+	var lastWords []string
+	for _, step := range failed {
+		for _, e := range step.allEndings() {
+			if endings = append(endings, e); e.wait == nil {
+				lastWords = append(lastWords, e.Quote.Text)
+			}
+		}
+	}
+	logged := j.facts.Waits(&failed[0].Step, lastWords)
+
+	pool, passedOver := j.options.askPool(j.facts.JobPod()), ""
+	ofJobPod := pool != nil && j.facts.JobPod() != ""
+	if j.banIfNamed(pool); pool == nil {
+		pool, passedOver = j.inForce(failed[0])
+	}
+	var waits []verdict.Wait
+	if pool != nil && passedOver == "" {
+		if shown := pool.WithPatterns(j.options.RerunPatterns, nil); showsWait(&shown) || ofJobPod {
+			waits = append(waits, verdict.Wait{Verdict: shown, Vouched: true})
+		}
+		deferTo(pool, logged, ofJobPod)
+	}
+	for _, wait := range logged {
+		if wait.OnlyAsEnding && !slices.ContainsFunc(endings, func(e ending) bool { return e.wait == wait }) && wait.Why == "" {
+			wait.Why = "the job did not end with it"
+		}
+		if wait.Why == "" && wait.Reason != cause.NoEvidence {
+			waits = append(waits, weighed(wait))
+		}
+	}
+
+	v := verdict.Weigh(settled(endings, logged), waits)
+	if passedOver != "" {
+		v.PutAside(verdict.Evidence{Text: pool.Message, Subject: "an earlier record"}, passedOver)
+	}
+	for _, wait := range logged {
+		if wait.Why != "" {
+			v.PutAside(evidenceOf(wait), wait.Why)
+		}
+	}
+	if note != "" {
+		v.Notes = append(slices.Clip(v.Notes), note)
+	}
+	if j.banned != nil {
+		v = *j.banned
+	}
+	if v.Source == verdict.FromRecord {
+		v.Evidence = j.records.located(v.Evidence)
+	}
+	return verdict.Job{Verdict: v, Records: j.records.Records}, shown
+}
+
+// located gives the line of the record to what it quotes.
+func (r *records) located(evidence []verdict.Evidence) []verdict.Evidence {
+	at := r.last
+	if !showsWait(at.verdict) && r.before.step != nil {
+		at = r.before
+	}
+	located := slices.Clone(evidence)
+	if len(located) == 0 || located[0].Line > 0 {
+		located = slices.Insert(located, 0, verdict.Evidence{Text: at.verdict.Message})
+	}
+	for i := range located {
+		if located[i].Line == 0 {
+			located[i].Line, located[i].Step = at.line, quotation(&at.step.Step, "", 0).Step
+		}
+	}
+	return located
+}
+
+// deferTo sets aside the log's waits of which the pool knows better.
+func deferTo(pool *verdict.Verdict, logged []*facts.Wait, ofJobPod bool) {
+	for _, wait := range logged {
+		sameSubject := func(e verdict.Evidence) bool {
+			name := wait.Subject.Name
+			return name != "" && (strings.HasSuffix(e.Subject, "/"+name) || strings.HasSuffix(e.Subject, " "+name))
+		}
+		forRoom := wait.Cause == cause.Saturation || wait.Cause == cause.Unsatisfiable || wait.Ends == signature.Placement
+		switch {
+		case wait.Why != "" || wait.Vouched || wait.Reason == cause.RealFailure:
+		case slices.Contains(pool.RuledOut, wait.Cause):
+			wait.Why = "the pool shows that no other tenant was in the way"
+		case showsWait(pool) && forRoom && (wait.About == signature.Pod || wait.About == signature.Program), ofJobPod && (wait.About == signature.JobPod || wait.About == signature.Pod),
+			forRoom && (slices.ContainsFunc(pool.Evidence, sameSubject) || slices.ContainsFunc(pool.SetAside, sameSubject)):
+			wait.Yield("the cluster itself was asked, and its answer wins")
+		}
+	}
+}
+
+func evidenceOf(wait *facts.Wait) verdict.Evidence {
+	e := quotation(wait.Step, wait.Text, wait.Line)
+	e.Subject, e.Signature = wait.Subject.String(), wait.ID
+	return e
+}
+
+const howToJudgeJobPod = "A pod also stays Pending when its image cannot be pulled. Give rerun a kubeconfig and the runners' namespace, and it judges this pod by its events."
+
+func weighed(wait *facts.Wait) verdict.Wait {
+	v := verdict.Verdict{Cause: wait.Cause, Reason: wait.Reason, Message: wait.Explanation, Source: verdict.FromLog, Evidence: []verdict.Evidence{evidenceOf(wait)}}
+	switch {
+	case wait.About == signature.JobPod:
+		v.Notes = []string{howToJudgeJobPod}
+	case wait.Cause == cause.Saturation && !wait.ForAccelerator():
+		v.Cause, v.Reason, v.Message = cause.Other, cause.NotGPUWork, "The job's work was kept waiting, but not for an accelerator."
+	}
+	return verdict.Wait{Verdict: v, Vouched: wait.Vouched}
+}
+
+// settled gives each ending its kind, now that it is known which waits stayed open.
+func settled(endings []ending, logged []*facts.Wait) []verdict.Ending {
+	var all []verdict.Ending
+	for _, e := range endings {
+		starvedItself := e.test != nil && !e.answered && slices.ContainsFunc(logged, func(w *facts.Wait) bool {
+			return (w.Test == e.test || w.Test != nil && w.Test == e.test.Within) && w.Holds() && w.Cause != cause.Other
+		})
+		switch {
+		case e.wait != nil && e.Kind == verdict.Shortage && !e.wait.Holds():
+			e.Ending = e.otherwise
+		case e.wait != nil && e.Kind == verdict.Shortage && e.wait.Cause == cause.Timeout, starvedItself && e.Kind != verdict.Shortage:
+			e.Kind, e.Of = verdict.Symptom, nil
+		}
+		all = append(all, e.Ending)
+	}
+	return all
+}

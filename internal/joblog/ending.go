@@ -1,0 +1,87 @@
+package joblog
+
+import (
+	"slices"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/facts"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/testrun"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// ending is what a step's words say ended it. Whether a wait was still open is known only at the end of the log.
+type ending struct {
+	verdict.Ending
+	// isError is set unless the quotation is merely the last thing that the step said.
+	isError bool
+	// wait is set if the ending names a shortage, and otherwise is the ending should that wait turn out not to count.
+	wait      *facts.Wait
+	otherwise verdict.Ending
+	test      *testrun.Test
+	// answered is set on a comparison that shows that the test got an answer.
+	answered bool
+}
+
+func (s *step) allEndings() []ending {
+	if s.endings == nil {
+		s.endings = s.findEndings()
+	}
+	return s.endings
+}
+
+func (s *step) endsWith(kind verdict.EndingKind) bool {
+	return slices.ContainsFunc(s.allEndings(), func(e ending) bool { return e.Kind == kind })
+}
+
+func (s *step) endsInError() bool {
+	return slices.ContainsFunc(s.allEndings(), func(e ending) bool { return e.isError })
+}
+
+// wasStopped reports whether the step was cancelled, which can happen to any step.
+func (s *step) wasStopped() bool {
+	return slices.ContainsFunc(s.allEndings(), func(e ending) bool {
+		return failureMark().MatchString(e.Quote.Text) && (e.wait == nil || e.wait.Cause != cause.Timeout)
+	})
+}
+
+// findEndings gives the step's failed tests or, if there are none, its last error.
+func (s *step) findEndings() []ending {
+	const enoughFaults = 10
+	var endings []ending
+	faults := 0
+	for _, test := range s.failedTests {
+		// A test's own words are not needed once there are enough others, unless a wait may explain those.
+		if test.Outcome == testrun.Failed && (!test.Parent || hasComplaint(test)) && faults < enoughFaults {
+			if endings = append(endings, s.testEnding(test)); endings[len(endings)-1].Kind == verdict.Independent && !test.Waited {
+				faults++
+			}
+		}
+	}
+	if len(endings) > 0 && endings[0].Kind != verdict.Symptom {
+		return endings
+	}
+	switch last := s.lastError(); {
+	case len(endings) == 0 && s.gaveUp && !last.isError:
+		return []ending{{Ending: verdict.Ending{Kind: verdict.Shortage}, isError: true}}
+	case len(endings) == 0, last.Kind == verdict.Independent && last.test == nil && last.Quote.Line > endings[len(endings)-1].Quote.Line:
+		// A script can go on after its tests, and then break.
+		return append(endings, last)
+	}
+	return endings
+}
+
+func kindOf(match signature.Match) verdict.EndingKind {
+	switch match.Kind {
+	case signature.Symptom:
+		return verdict.Symptom
+	case signature.Fault:
+		return verdict.Independent
+	default:
+		return verdict.Unclear
+	}
+}
+
+func (s *step) endingAt(said *saying, kind verdict.EndingKind) *ending {
+	return &ending{Ending: verdict.Ending{Kind: kind, Quote: quotation(&s.Step, said.text, said.number)}, isError: true, test: said.test}
+}

@@ -1,0 +1,51 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// card reads what drivers and frameworks say of a card, and tells the job's own use of its memory from others'.
+type card struct {
+	ownProcesses map[string]bool
+	// opening is the last line that showed a program opening its card, and atStartUp the last error near one.
+	opening         int
+	last, atStartUp *Wait
+}
+
+func (c *card) hear(l *ledger, line *Line) {
+	const linesOfStack = 40
+	if line.Prefix != "" && strings.Contains(line.Prefix, "pid=") {
+		_, pid, _ := strings.Cut(line.Prefix, "pid=")
+		c.ownProcesses = with(c.ownProcesses, pid[:len(pid)-len(strings.TrimLeft(pid, "0123456789"))])
+	}
+	if line.remark != nil && line.remark.About == signature.Card {
+		if pid := line.remark.Object.Name; pid != "" {
+			c.ownProcesses = with(c.ownProcesses, pid)
+		} else {
+			c.opening = line.Number
+		}
+	}
+	if line.shortage != nil && line.shortage.About == signature.Card {
+		c.last = take(line)
+		l.add(c.last)
+	}
+	if c.last != nil && c.opening > 0 && max(c.opening-c.last.Line, c.last.Line-c.opening) <= linesOfStack {
+		c.atStartUp = c.last
+	}
+}
+
+func (c *card) settle(w *Wait) {
+	const startUpSeconds = 60
+	switch {
+	case w.About != signature.Card:
+	case w.OnlyAtStartUp:
+		firstUse := w.Test != nil && !w.Step.TestsPassed && w.Test.Seconds >= 0 && w.Test.Seconds < startUpSeconds
+		if !firstUse && w != c.atStartUp {
+			w.setAside("the program was already at work, so the memory may be its own")
+		}
+	case strings.Contains(w.Text, "Process ") && !signature.OthersHoldCard(w.Text, func(pid string) bool { return c.ownProcesses[pid] }):
+		w.setAside("the processes that hold the memory are the job's own")
+	}
+}

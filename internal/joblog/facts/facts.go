@@ -1,0 +1,229 @@
+// Package facts reads what a log says of the job's work: that it waited, was
+// placed, was deleted or was lost. It answers which waits were still open at the end.
+package facts
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/joblog/lines"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/testrun"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// A speaker knows the output of one program, or of one family of programs.
+type speaker interface {
+	// hear reads every line. It takes the line's message if that is its own.
+	hear(l *ledger, line *Line)
+	// settle has the last word on a wait, once the whole log has been read.
+	settle(wait *Wait)
+}
+
+// Step is what the speakers know of a step.
+type Step struct {
+	// Number counts from 0.
+	Number int
+	Title  string
+	// Commands are the start of its script and inputs, and the last commands that it traced.
+	Commands []string
+	// TestsPassed is set once one of its tests has passed.
+	TestsPassed bool
+
+	namesNamespace bool
+}
+
+func (s *Step) script() string { return strings.Join(s.Commands, "\n") }
+
+// Line is a line of output, with where it stands.
+type Line struct {
+	*lines.Line
+	// Body is its text less any test runner's prefix.
+	Body string
+	Step *Step
+	Test *testrun.Test
+	// Quoted is set on source code, stack frames and other text that tells of nothing that happened.
+	Quoted bool
+	// Messages are the offsets in Body of what may be a shortage or a placement. MayRemark is the same for remarks.
+	Messages  []int
+	MayRemark bool
+
+	// Dump is set by Hear if the line is part of a listing, and Wait if it tells of one.
+	Dump bool
+	Wait *Wait
+
+	// shortage and placement are nil once a speaker has taken them.
+	shortage, placement, remark *signature.Match
+}
+
+// IsRemark reports whether the line only bears on a shortage elsewhere.
+func (l *Line) IsRemark() bool { return l.remark != nil && l.remark.Object.Namespace == "" }
+
+// lead is the text before a message.
+func (l *Line) lead(message *signature.Match) string { return l.Body[:min(message.At, len(l.Body))] }
+
+// Reader gathers the facts of one job.
+type Reader struct {
+	ledger   ledger
+	kubectl  *kubectl
+	slurm    *slurm
+	arc      *arc
+	speakers []speaker
+	// remarks holds the ids of those that were heard.
+	remarks map[string]bool
+}
+
+// NewReader takes the job's own namespaces. With none, they are inferred from its commands.
+func NewReader(namespaces []string) *Reader {
+	r := &Reader{ledger: newLedger(namespaces), kubectl: &kubectl{}, slurm: &slurm{}, arc: &arc{}, remarks: map[string]bool{}}
+	r.speakers = []speaker{r.kubectl, r.slurm, &ray{}, &cloud{}, &card{}, r.arc, &program{}}
+	return r
+}
+
+// Command reads a command that the job ran, or a line of a step's header.
+func (r *Reader) Command(step *Step, text string) {
+	const mostCommands, longest = 64, 400
+	if text = text[:min(len(text), longest)]; len(step.Commands) == mostCommands {
+		step.Commands = slices.Delete(step.Commands, mostCommands/2, mostCommands*3/4)
+	}
+	step.Commands = append(step.Commands, strings.Clone(text))
+	r.ledger.tenancy.readCommand(step, text)
+}
+
+// Waiting reports whether the step has told of a wait, which a program's own word that it runs could end.
+func (r *Reader) Waiting(step *Step) bool { return r.ledger.waitingIn == step }
+
+// EndStep closes whatever listing was open.
+func (r *Reader) EndStep() { r.kubectl.begin(&r.ledger, outsideListing, 0) }
+
+// JobPod names the pod in which ARC could not start the job, if that is what happened.
+func (r *Reader) JobPod() string { return r.arc.pod }
+
+// Hear reads a line of output.
+func (r *Reader) Hear(line *Line) {
+	if len(line.Messages) == 0 || line.Quoted {
+		r.hear(line, false)
+	} else {
+		r.hearMessages(line)
+	}
+}
+
+func (r *Reader) hearMessages(line *Line) {
+	whole := *line
+	for _, part := range partsOf(line) {
+		whole.Body, whole.Dump, whole.Wait = strings.TrimSpace(part), false, nil
+		if len(part) != len(line.Body) {
+			inner := *line.Line
+			inner.Indent += len(part) - len(strings.TrimLeft(part, " "))
+			whole.Line = &inner
+		}
+		if whole.Body == "" {
+			continue
+		}
+		if r.hear(&whole, true); whole.Wait != nil {
+			line.Wait = whole.Wait
+		}
+	}
+	line.remark, line.Dump = whole.remark, whole.Dump && !strings.Contains(line.Body, `\n`)
+}
+
+// unmasked puts back the braces of compact JSON.
+var unmasked = strings.NewReplacer(`***"`, `{"`, "***", "}")
+
+// partsOf opens up a line that holds a whole listing, as compact JSON or with escapes, and cuts a very long one down.
+func partsOf(line *Line) []string {
+	var indented bytes.Buffer
+	if strings.Contains(line.Body, `"metadata":`) && json.Indent(&indented, []byte(unmasked.Replace(line.Body)), "", " ") == nil {
+		return strings.Split(indented.String(), "\n")
+	}
+	if len(line.Body) <= 2*lines.Margin && !line.Continued {
+		return strings.Split(lines.Unescape(line.Body), "\n")
+	}
+	var parts []string
+	covered := 0
+	if line.Continued {
+		covered = lines.Margin
+	}
+	for _, at := range line.Messages {
+		if at >= covered && (!line.More || at < len(line.Body)-lines.Margin) {
+			parts = append(parts, lines.Unescape(line.Body[max(at-lines.Margin/8, 0):min(at+lines.Margin, len(line.Body))]))
+			covered = at + lines.Margin/2
+		}
+	}
+	return parts
+}
+
+func (r *Reader) hear(line *Line, hasMessage bool) {
+	line.shortage, line.placement, line.remark = nil, nil, nil
+	if hasMessage {
+		findMessage(line)
+	}
+	if line.MayRemark {
+		r.findRemark(line)
+	}
+	// Until some work has waited, a line with no message can matter only as part of a listing, or by its prefix.
+	if line.shortage == nil && line.placement == nil && line.remark == nil && r.ledger.waitingIn != line.Step && line.Prefix == "" && !r.slurm.mayHear(line) {
+		r.kubectl.hear(&r.ledger, line)
+		return
+	}
+	for _, s := range r.speakers {
+		s.hear(&r.ledger, line)
+	}
+}
+
+func findMessage(line *Line) {
+	if match, ok := signature.Shortages.Find(line.Body); ok && !isLookedFor(line.lead(&match)) {
+		line.shortage = &match
+	} else if match, ok := signature.Placements.Find(line.Body); ok {
+		line.placement = &match
+	}
+}
+
+func (r *Reader) findRemark(line *Line) {
+	if match, ok := signature.Remarks.Find(line.Body); ok && (match.After == "" || strings.Contains(line.Step.script(), match.After)) {
+		line.remark, r.remarks[match.ID] = &match, true
+	}
+}
+
+// lookedFor is the opening of a string that a test wanted to find.
+var lookedFor = signature.Lazy(`(?i)\b(?:want(?:ed)?|expected|contains?|match(?:es)?|equal|assert|grep(?: -\w+)*):? +["'\x60][^"'\x60]*$`)
+
+func isLookedFor(lead string) bool {
+	return strings.ContainsAny(lead, "\"'`") && lookedFor().MatchString(lead)
+}
+
+// Vouch notes a line that one of the user's own patterns calls saturation.
+func (r *Reader) Vouch(line *Line, meaning signature.Meaning) {
+	line.Wait = newWait(line, &signature.Match{Meaning: meaning, Accelerator: true})
+	r.ledger.add(line.Wait)
+}
+
+// PlacedAfter reports whether the job said, later in the same step, that some work had got its turn.
+func (r *Reader) PlacedAfter(step *Step, line int) bool {
+	last := r.ledger.lastSaid[signature.Placement]
+	return last.step == step && last.line > line
+}
+
+// Waits settles every wait, and gives them in the order of their lines. Those with a Why do not count.
+// from is the first step that failed, and endings are the words that it ended with.
+func (r *Reader) Waits(from *Step, endings []string) []*Wait {
+	r.EndStep()
+	for _, text := range endings {
+		r.ledger.tenancy.mention(from, text)
+	}
+	waits := r.ledger.settle()
+	for _, wait := range waits {
+		if wait.Step.Number < from.Number && !wait.Subject.named() {
+			wait.setAside("its step went on, and did not fail")
+		}
+		for _, s := range r.speakers {
+			s.settle(wait)
+		}
+		if revised := wait.Revised; r.remarks[revised.By] {
+			wait.Cause, wait.Reason, wait.Explanation = revised.Cause, revised.Reason, revised.Explanation
+		}
+	}
+	reconcile(waits)
+	return waits
+}

@@ -1,0 +1,129 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+// readPodRow reads a row of kubectl get pods: [namespace] name ready status.
+func (k *kubectl) readPodRow(l *ledger, line *Line) bool {
+	text := strings.TrimPrefix(line.Body[:min(len(line.Body), 200)], "pod/")
+	slash := strings.IndexByte(text, '/')
+	if slash < 3 || slash+4 > len(text) || text[slash-2] != ' ' || !isDigit(text[slash-1]) || !isDigit(text[slash+1]) || text[slash+2] != ' ' {
+		return false
+	}
+	names := strings.Fields(text[:slash-1])
+	status, _, _ := strings.Cut(strings.TrimLeft(text[slash+2:], " "), " ")
+	if len(names) == 0 || len(names) > 2 || status == "" || status[0]-'A' >= 26 {
+		return false
+	}
+	pod := Subject{Kind: kindPod, Name: names[len(names)-1]}
+	if len(names) == 2 {
+		pod.Namespace = names[0]
+	}
+	line.placement = nil
+	if wait := record(l, line, pod, listedAt(line)); wait != nil {
+		wait.everyNamespace = pod.Namespace != ""
+		return true
+	}
+	switch {
+	case status == "Pending":
+		l.restart(pod.Name)
+		for _, owner := range pod.prefixes() {
+			l.restart(owner)
+		}
+	case slices.Contains([]string{"Running", "Completed", "CrashLoopBackOff", "Error", "OOMKilled"}, status):
+		l.place(placement{listedAt(line), pod, signature.Start})
+	case strings.Contains(status, "Container") || strings.Contains(status, "Init"):
+		l.place(placement{listedAt(line), pod, signature.Placement})
+	}
+	return true
+}
+
+// readEventRow reads "[namespace] age type reason object" from kubectl get events, or "type reason age from" from describe.
+func (k *kubectl) readEventRow(l *ledger, line *Line, last *Wait) bool {
+	message := line.shortage
+	if message == nil {
+		message = line.placement
+	}
+	if message == nil {
+		return !line.Dump && (strings.HasPrefix(line.Body, "Normal  ") || strings.HasPrefix(line.Body, "Warning  "))
+	}
+	lead := line.lead(message)
+	if _, row, wrapped := strings.Cut(lead, `"msg":"`); wrapped { // by a structured logger
+		lead = row
+	}
+	fields := strings.Fields(lead)
+	typeAt := slices.IndexFunc(fields, func(field string) bool { return field == "Normal" || field == "Warning" })
+	ageAt := slices.IndexFunc(fields[:min(len(fields), typeAt+3)], isAge)
+	at := listedAt(line)
+	at.event = true
+	switch {
+	case typeAt >= 0 && (ageAt >= 0 || typeAt == 0):
+	case last != nil && !strings.Contains(lead, ":"):
+		at.when = last.at.when
+		k.lastRow = record(l, line, last.Subject, at)
+		return true
+	case k.listing == inTable && message.About == signature.Pod: // custom columns
+		record(l, line, Subject{Name: nameColumn(fields)}, at)
+		return true
+	default:
+		return false
+	}
+	if ageAt >= 0 {
+		age, known := parseAge(fields[ageAt])
+		at.when = moment{known, k.number + 1, -age}
+	}
+	subject := firstNaming(namings[:1], strings.Join(fields[typeAt:min(len(fields), typeAt+5)], " "))
+	tabled := ageAt >= 0 && ageAt < typeAt
+	switch {
+	case tabled && subject.Name == "": // before 1.11, the name came first
+		subject.Name = nameColumn(fields[ageAt:typeAt])
+	case k.described.Name != "" || subject.Name == "":
+		subject = k.subjectDescribed()
+	}
+	if tabled && ageAt == 1 {
+		subject.Namespace = fields[0]
+	}
+	if k.lastRow = record(l, line, subject, at); k.lastRow != nil {
+		k.lastRow.everyNamespace = tabled && ageAt == 1
+	}
+	return true
+}
+
+// nameColumn finds the object's name among an event's columns. An event's own name is that, a dot and a number.
+func nameColumn(fields []string) string {
+	for _, field := range fields {
+		if name, _, _ := strings.Cut(field, "."); name != "" && 'a' <= name[0] && name[0] <= 'z' {
+			return name
+		}
+	}
+	return ""
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isAge(text string) bool {
+	_, ok := parseAge(text)
+	return ok || text == "<unknown>" || text == "<invalid>"
+}
+
+// parseAge reads kubectl's ages, such as 4m58s and 2d3h, as seconds.
+func parseAge(text string) (int64, bool) {
+	var total, number int64
+	digits := 0
+	for i := range len(text) {
+		if isDigit(text[i]) && digits < 6 {
+			number, digits = number*10+int64(text[i]-'0'), digits+1
+			continue
+		}
+		unit := strings.IndexByte("smhdy", text[i])
+		if unit < 0 || digits == 0 {
+			return 0, false
+		}
+		total, number, digits = total+number*[]int64{1, 60, 3600, 86400, 365 * 86400}[unit], 0, 0
+	}
+	return total, text != "" && digits == 0
+}

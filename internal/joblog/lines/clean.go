@@ -1,0 +1,156 @@
+package lines
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	escape = 0x1b
+	digits = "0123456789"
+)
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+func clip(text string, limit int) string { return text[:min(len(text), limit)] }
+
+func indentOf(text string) int {
+	indent := 0
+	for indent < len(text) && (text[indent] == ' ' || text[indent] == '\t') {
+		indent++
+	}
+	return indent
+}
+
+// trimDebris drops byte order marks, NULs and invalid bytes from the start of text.
+func trimDebris(text string) string {
+	if text != "" && text[0]-1 < utf8.RuneSelf-1 {
+		return text
+	}
+	return strings.TrimLeftFunc(text, func(r rune) bool { return r == 0 || r == '\uFEFF' || r == utf8.RuneError })
+}
+
+// trimEnd drops spaces and invalid bytes from the end of text.
+func trimEnd(text string) string {
+	if text != "" && text[len(text)-1] > ' ' && text[len(text)-1] < utf8.RuneSelf {
+		return text
+	}
+	return strings.TrimRightFunc(text, func(r rune) bool { return r <= ' ' || r == utf8.RuneError })
+}
+
+// isProgress tells a bar, which would only come between lines that belong together, from a message drawn after one.
+func isProgress(text string) bool {
+	const mostLetters, longestLabel = 16, 120
+	percent := strings.LastIndexByte(text, '%')
+	if percent < 1 || !isDigit(text[percent-1]) || strings.HasSuffix(text, "%]") {
+		return false
+	}
+	letters := 0
+	for i := percent; i < len(text); i++ {
+		if isLetter(text[i]) {
+			letters++
+		}
+	}
+	return letters < mostLetters && percent < longestLabel
+}
+
+// cutTime splits off a leading RFC 3339 time or time of day, bare or in brackets.
+func cutTime(text string) (stamp, rest string) {
+	const runnerStamp = len("2026-01-16T14:37:44.0150569Z")
+	if len(text) > runnerStamp && text[runnerStamp-1] == 'Z' && text[runnerStamp] == ' ' && text[10] == 'T' && text[4] == '-' {
+		return text[:runnerStamp], text[runnerStamp+1:]
+	}
+	bare := strings.TrimPrefix(text, "[")
+	if len(bare) < 8 || !isDigit(bare[0]) {
+		return "", text
+	}
+	end := 8
+	switch {
+	case len(bare) >= 19 && (bare[4] == '-' || bare[4] == '/') && (bare[10] == 'T' || bare[10] == ' ') && bare[13] == ':' && bare[16] == ':':
+		end = 19
+	case bare[2] != ':' || bare[5] != ':':
+		return "", text
+	}
+	for end < len(bare) && strings.IndexByte(digits+".,:+-Z", bare[end]) >= 0 {
+		end++
+	}
+	stamp, rest = bare[:end], strings.TrimPrefix(bare[end:], "]")
+	switch {
+	case rest == "":
+		return stamp, rest
+	case end == 8 && strings.HasPrefix(rest, "  "): // Jenkins
+		return stamp, rest[2:]
+	case rest[0] == ' ' || rest[0] == '\t':
+		return stamp, rest[1:]
+	}
+	return "", text
+}
+
+// StripEscapes removes terminal control sequences.
+func StripEscapes(text string) string {
+	at := strings.IndexByte(text, escape)
+	if at < 0 {
+		return text
+	}
+	var plain strings.Builder
+	plain.Grow(len(text))
+	for ; at >= 0; at = strings.IndexByte(text, escape) {
+		plain.WriteString(text[:at])
+		text = text[at+sequenceLength(text[at:]):]
+	}
+	plain.WriteString(text)
+	return plain.String()
+}
+
+func sequenceLength(text string) int {
+	if len(text) < 3 {
+		return len(text)
+	}
+	switch text[1] {
+	case '[':
+		end := 2
+		for end < len(text) && text[end] >= ' ' && text[end] < '@' {
+			end++
+		}
+		return min(end+1, len(text))
+	case ']', '_': // a title, a link or Buildkite's time, up to a bell or the next escape
+		if end := strings.IndexAny(text[2:], "\a\x1b"); end >= 0 && text[2+end] == '\a' {
+			return end + 3
+		} else if end >= 0 {
+			return end + 2
+		}
+	case '(':
+		return 3
+	case '\\':
+		return 2
+	}
+	return 1
+}
+
+// Unescape undoes JSON's, Go's and Python's backslash escapes.
+func Unescape(text string) string {
+	var out strings.Builder
+	for {
+		at := strings.IndexByte(text, '\\')
+		if at < 0 || at == len(text)-1 {
+			if out.Len() == 0 {
+				return text
+			}
+			return out.String() + text
+		}
+		out.WriteString(text[:at])
+		text = text[at:]
+		if strings.IndexByte(`"'/`, text[1]) >= 0 {
+			out.WriteByte(text[1])
+			text = text[2:]
+		} else if r, _, rest, err := strconv.UnquoteChar(text, 0); err == nil && strings.IndexByte(`nrtu\`, text[1]) >= 0 {
+			out.WriteRune(r)
+			text = rest
+		} else {
+			out.WriteString(text[:2])
+			text = text[2:]
+		}
+	}
+}

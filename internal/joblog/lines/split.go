@@ -1,0 +1,116 @@
+package lines
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// windowBytes is small, since one line that is kept holds on to its whole window.
+	windowBytes = 64 << 10
+	// Margin is how much of a cut line's neighbourhood is sure to be seen whole:
+	// text within Margin of a cut lies at least Margin inside the next piece.
+	Margin       = 4 << 10
+	overlapBytes = 3 * Margin
+	sniffBytes   = 4 << 10
+)
+
+// ErrEmpty and ErrBinary say that there was no log to read.
+var (
+	ErrEmpty  = errors.New("it is empty")
+	ErrBinary = errors.New("it is binary data, not text")
+)
+
+// asText gives the log as UTF-8, or ErrEmpty or ErrBinary.
+func asText(log io.Reader) (io.Reader, error) {
+	text := bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(log, windowBytes), unicode.BOMOverride(transform.Nop)), sniffBytes)
+	peeked, err := text.Peek(sniffBytes)
+	head := string(peeked)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("reading stopped after %d bytes: %w", len(head), err)
+	}
+	if err != nil && trimEnd(trimDebris(head)) == "" && !strings.Contains(head, "\x00") {
+		return nil, ErrEmpty
+	}
+	// A tenth of random bytes are control characters that no terminal output uses.
+	controls := 0
+	for _, c := range peeked {
+		if c < '\a' || c > '\r' && c < ' ' && c != escape {
+			controls++
+		}
+	}
+	if controls*16 > len(head) {
+		return nil, ErrBinary
+	}
+	return text, nil
+}
+
+// piece is a line as it was written, or a part of a very long one.
+type piece struct {
+	text            string
+	number          int
+	continued, more bool
+}
+
+// split calls take for each line.
+func split(source io.Reader, take func(piece)) error {
+	buffer := make([]byte, windowBytes)
+	next := piece{number: 1}
+	held, total := 0, int64(0)
+	for {
+		n, err := fill(source, buffer[held:])
+		if total += int64(n); total > MaxLogBytes {
+			return errTooLong
+		}
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
+			return fmt.Errorf("reading stopped after %d bytes: %w", total, err)
+		}
+		next.text = takeLines(string(buffer[:held+n]), &next, take)
+		switch redraw := strings.LastIndexByte(next.text, '\r'); {
+		case next.number > MaxLogLines:
+			return errTooManyLines
+		case ended:
+			take(next)
+			return nil
+		case len(next.text) < len(buffer):
+			held = copy(buffer, next.text)
+		case redraw >= 0: // A progress bar redraws one endless line: its last return is a safe place to cut.
+			take(piece{next.text[:redraw], next.number, next.continued, false})
+			held, next.continued = copy(buffer, next.text[redraw+1:]), false
+		default:
+			take(piece{next.text, next.number, next.continued, true})
+			held, next.continued = copy(buffer, next.text[len(buffer)-overlapBytes:]), true
+		}
+	}
+}
+
+func takeLines(text string, next *piece, take func(piece)) (rest string) {
+	for {
+		end := strings.IndexByte(text, '\n')
+		if end < 0 {
+			return text
+		}
+		if end > 0 {
+			take(piece{text: text[:end], number: next.number, continued: next.continued})
+		}
+		text, next.continued = text[end+1:], false
+		next.number++
+	}
+}
+
+// fill is io.ReadFull, but keeps the source's own io.ErrUnexpectedEOF apart from a plain end.
+func fill(source io.Reader, buffer []byte) (n int, err error) {
+	for n < len(buffer) && err == nil {
+		var read int
+		read, err = source.Read(buffer[n:])
+		n += read
+	}
+	return n, err
+}

@@ -1,0 +1,77 @@
+package lines
+
+import "strings"
+
+// testEvents turns the events of go test -json back into lines.
+type testEvents struct {
+	// partial holds output that has not ended in a newline: test2json cuts long lines.
+	partial Line
+	// concluded is the test whose "--- FAIL" or "--- PASS" line came last.
+	concluded string
+	whole     Line
+}
+
+// unwrap reports whether the line was a test event, and passes on its output.
+func (e *testEvents) unwrap(line *Line, next *folder) bool {
+	// A JSON secret makes the runner mask every brace.
+	fields := strings.TrimLeft(line.Text, "{*")
+	if !strings.HasPrefix(fields, `"Time":`) && !strings.HasPrefix(fields, `"Action":`) && !strings.HasPrefix(fields, `"ImportPath":`) {
+		return false
+	}
+	action, test := stringField(fields, `"Action":`), stringField(fields, `"Test":`)
+	if action == "" {
+		return false
+	}
+	if test != e.partial.Test || len(e.partial.Text) > maxFoldedBytes {
+		e.flush(next)
+	}
+	out := &e.partial
+	out.Number, out.Stamp, out.FromJSON, out.Test = line.Number, line.Stamp, true, test
+	switch action {
+	case "output", "build-output":
+		if out.Text += Unescape(stringField(fields, `"Output":`)); strings.HasSuffix(out.Text, "\n") {
+			e.flush(next)
+		}
+	case "pass", "fail", "skip":
+		// A filter may have dropped the line that says so.
+		if e.flush(next); test != "" && test != e.concluded {
+			out.Text = "--- " + strings.ToUpper(action) + ": " + test
+			e.flush(next)
+		}
+	}
+	return true
+}
+
+func (e *testEvents) flush(next *folder) {
+	for text := range strings.Lines(e.partial.Text) {
+		e.whole = e.partial
+		if e.whole.setText(trimEnd(StripEscapes(text))); e.whole.Text == "" {
+			continue
+		}
+		if strings.HasPrefix(e.whole.Text, "--- ") {
+			e.concluded = e.whole.Test
+		}
+		next.take(&e.whole)
+	}
+	e.partial.Text = ""
+}
+
+// stringField gives a JSON string field's value, still escaped.
+func stringField(object, key string) string {
+	// The search is faster for a first byte that is rare.
+	_, value, _ := strings.Cut(object, key[1:])
+	value, isString := strings.CutPrefix(value[indentOf(value):], `"`)
+	if !isString {
+		return ""
+	}
+	for end := 0; ; end++ {
+		quote := strings.IndexByte(value[end:], '"')
+		if quote < 0 {
+			return value
+		}
+		end += quote
+		if backslashes := end - len(strings.TrimRight(value[:end], `\`)); backslashes%2 == 0 {
+			return value[:end]
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package joblog
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// candidates is a set of things that a line may be. Most lines can be none of them.
+type candidates uint8
+
+const (
+	mayBeMessage candidates = 1 << iota
+	maySayRuns
+	mayBeRemark
+	mayBeOwnOutput
+	mayMatchRerun
+	mayMatchNever
+)
+
+// sieve finds, in one pass over a line, which patterns are worth trying on it.
+type sieve struct {
+	scanner *signature.Scanner
+	of      []candidates // by literal
+	// always is set for the users' patterns that have no literal to look for.
+	always candidates
+}
+
+var plainSieve = sync.OnceValue(func() *sieve { return buildSieve(Options{}) })
+
+func newSieve(options Options) *sieve {
+	if len(options.RerunPatterns)+len(options.NeverPatterns) == 0 {
+		return plainSieve()
+	}
+	return buildSieve(options)
+}
+
+func buildSieve(options Options) *sieve {
+	s := &sieve{}
+	var literals []string
+	add := func(c candidates, more ...string) {
+		literals, s.of = append(literals, more...), append(s.of, slices.Repeat([]candidates{c}, len(more))...)
+	}
+	add(mayBeMessage, signature.Shortages.Literals()...)
+	for _, entry := range signature.Placements.Entries() {
+		if entry.About == signature.Program {
+			add(maySayRuns, entry.Literals...)
+		} else {
+			add(mayBeMessage, entry.Literals...)
+		}
+	}
+	add(mayBeRemark, signature.Remarks.Literals()...)
+	add(mayBeOwnOutput, verdict.Tool)
+	for c, patterns := range map[candidates][]*regexp.Regexp{mayMatchRerun: options.RerunPatterns, mayMatchNever: options.NeverPatterns} {
+		for _, pattern := range patterns {
+			if required := signature.RequiredLiterals(pattern); required != nil && len(literals)+len(required) <= signature.MaxLiterals {
+				add(c, required...)
+			} else {
+				s.always |= c
+			}
+		}
+	}
+	var err error
+	if s.scanner, err = signature.NewScanner(literals); err != nil {
+		panic(err) // only the catalogue can be at fault, and no test run survives that
+	}
+	return s
+}

@@ -1,0 +1,103 @@
+package joblog
+
+import (
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/joblog/lines"
+)
+
+// standing is what a line is, going by its form and the lines before it.
+type standing int
+
+const (
+	said   standing = iota // the program's own word
+	traced                 // a command, as a shell or GitLab shows it
+	quoted                 // a stack frame, source code, a comment, a commit's message or a diff
+)
+
+type block int
+
+const (
+	noBlock block = iota
+	inTraceback
+	inGoroutine
+	inDiff
+	inCommit
+)
+
+// standings follows the blocks of text that a program shows, but does not say.
+type standings struct {
+	block block
+	// indent is that of the block's first line.
+	indent int
+}
+
+func (s *standings) of(line *lines.Line) standing {
+	text := line.Text
+	if s.block != noBlock && s.goesOn(line) {
+		return quoted
+	}
+	s.block, s.indent = blockOpenedBy(text), line.Indent
+	switch first := text[0]; {
+	case s.block == inDiff && first == '@', strings.HasPrefix(text, "panic: "):
+		return said
+	case s.block != noBlock:
+		return quoted
+	case first == '+' && line.Indent == 0 && strings.HasPrefix(strings.TrimLeft(text, "+"), " "), first == '$' && line.Indent == 0 && strings.HasPrefix(text, "$ "):
+		return traced
+	case first == '#' && strings.HasPrefix(text, "# "), line.Indent > 0 && (strings.HasPrefix(text, "at ") || strings.HasPrefix(text, "... ")),
+		strings.HasPrefix(text, "HEAD is now at "), opensWithCommit(text), isPassedCase(text):
+		return quoted
+	}
+	return said
+}
+
+func blockOpenedBy(text string) block {
+	switch first := text[0]; {
+	case first == 'T' && strings.HasPrefix(text, "Traceback (most recent"), first == 'F' && strings.HasPrefix(text, `File "`):
+		return inTraceback
+	case first == 'g' && strings.HasPrefix(text, "goroutine ") && strings.HasSuffix(text, "]:"), first == 'p' && strings.HasPrefix(text, "panic: "):
+		return inGoroutine
+	case first == 'd' && strings.HasPrefix(text, "diff --git "), first == '@' && strings.HasPrefix(text, "@@ -"):
+		return inDiff
+	case first == 'c' && strings.HasPrefix(text, "commit ") && opensWithCommit(text[len("commit "):]+" "):
+		return inCommit
+	}
+	return noBlock
+}
+
+func (s *standings) goesOn(line *lines.Line) bool {
+	switch text := line.Text; s.block {
+	case inTraceback:
+		return line.Indent > s.indent
+	case inGoroutine:
+		return line.Indent > s.indent || strings.HasSuffix(text, ")") || strings.HasPrefix(text, "created by ") || strings.HasPrefix(text, "[signal ")
+	case inDiff:
+		return line.Indent > s.indent || text[0] == '+' || text[0] == '-' || strings.HasPrefix(text, "index ")
+	default:
+		return line.Indent > s.indent || strings.HasPrefix(text, "Author:") || strings.HasPrefix(text, "Date:") || strings.HasPrefix(text, "Merge:")
+	}
+}
+
+// opensWithCommit tells a line of git log --oneline. A number with no letter in it is more likely a job's id.
+func opensWithCommit(text string) bool {
+	length, letters := 0, 0
+	for ; length < len(text) && (text[length]-'0' <= 9 || text[length]-'a' < 6); length++ {
+		if text[length] >= 'a' {
+			letters++
+		}
+	}
+	return length >= 7 && length <= 40 && letters > 0 && letters < length && length < len(text) && text[length] == ' '
+}
+
+// isPassedCase tells a script's own word that a check went as it should.
+func isPassedCase(text string) bool {
+	return strings.HasPrefix(text, "OK: ") || strings.HasPrefix(text, "PASS: ") || strings.HasPrefix(text, "[PASS] ") || strings.HasPrefix(text, "[OK] ")
+}
+
+// pointsAtSource tells "path:line:column: ".
+func pointsAtSource(text string) bool {
+	word, _, _ := strings.Cut(text[:min(len(text), 300)], " ")
+	path := strings.TrimRight(word, "0123456789:")
+	return strings.Count(word[len(path):], ":") == 3 && strings.HasSuffix(word, ":") && strings.Contains(path, ".")
+}

@@ -1,0 +1,190 @@
+package joblog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/joblog/facts"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/lines"
+	"github.com/gpurerun/gpu-rerun/internal/joblog/testrun"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+)
+
+const (
+	// tailLines is how far back the search for a step's last error goes.
+	tailLines      = 256
+	tailLineBytes  = 600
+	maxFailedTests = 256
+	maxScriptLines = 50
+)
+
+type headerPart int
+
+const (
+	inScript headerPart = iota
+	afterScript
+	inHookHeader
+)
+
+// step is one step of the log, or one part of a composite action.
+type step struct {
+	facts.Step
+	// began and ended are the stamps of its header and of its last line.
+	began, ended string
+	header       headerPart
+	script       []string
+	// isScript is set for a run: step, whose failure the runner always marks.
+	isScript, printed bool
+	// exited is set if the runner said that it failed, and erred if the last thing that it printed is an error.
+	exited, erred bool
+
+	// tail holds the last things that it said, in a ring of which next is the oldest once it is full.
+	tail []saying
+	next int
+	// looking is set while the output is that of a traced command that only looks, and dumping once it has printed a listing.
+	looking, dumping bool
+	// lastLooked is the last line after such a command, which may be the script's own.
+	lastLooked saying
+	// listedWait is the last wait in a listing, which is the ending of a step that says nothing else.
+	listedWait  *facts.Wait
+	failedTests []*testrun.Test
+	// gaveUp is set if it holds a record of a wait that came to nothing.
+	gaveUp bool
+
+	// suspected is set if the log or GitHub says that it may have failed.
+	suspected bool
+	// endings is nil until it is needed.
+	endings []ending
+}
+
+// saying is a line that the step said, as opposed to one of a dump or of a test runner's.
+type saying struct {
+	text   string
+	number int
+	// marked and warning are set if the runner marked it as an error, or as less.
+	marked, warning bool
+	// logged is set on a log record that follows a listing, and remark on what only says more about a shortage.
+	logged, remark bool
+	test           *testrun.Test
+	wait           *facts.Wait
+}
+
+func (s *step) echo(text string) {
+	switch {
+	case s.header != inScript || s.printed:
+	case strings.HasPrefix(text, "shell: "):
+		s.isScript, s.header = true, afterScript
+	case text == "with:" || text == "env:":
+		s.header = afterScript
+	case len(s.script) < maxScriptLines:
+		s.script = append(s.script, strings.Clone(text[:min(len(text), tailLineBytes)]))
+	}
+}
+
+func (s *step) saw(line *lines.Line) {
+	if line.Stamp != "" {
+		s.ended = line.Stamp
+	}
+	// The further lines of an error have no stamp, or are indented.
+	s.erred = line.Error || s.erred && (line.Indent > 0 || line.Stamp == "" && s.ended != "")
+	s.exited = s.exited || line.Error && failureMark().MatchString(line.Text)
+	s.printed = true
+}
+
+var failureMark = signature.Lazy(`^(?:Process completed with exit code|The action .* has timed out|The operation was canceled|The runner has received a shutdown|The job .*has exceeded the maximum|Executing the custom container)`)
+
+// trace notes a command that the shell shows. A pipeline's commands all come before its output.
+func (s *step) trace(command string) {
+	_, looks := signature.Commands.FindIf(command[:min(len(command), tailLineBytes)], func(m *signature.Meaning) bool { return m.Looks })
+	filter, _, _ := strings.Cut(command, " ")
+	s.looking = looks || s.looking && slices.Contains([]string{"grep", "tail", "head", "sort", "sed", "awk", "jq", "tee"}, filter)
+}
+
+func (s *step) dumped(wait *facts.Wait) {
+	if s.dumping = true; wait != nil {
+		s.listedWait = wait
+	}
+}
+
+func (s *step) said(line *lines.Line, heard *facts.Line) {
+	if s.exited && !line.Error {
+		return // the runner is getting the next step ready
+	}
+	said := saying{heard.Body, line.Number, line.Error, line.Warning, s.dumping && isLogRecord(line), heard.IsRemark(), heard.Test, heard.Wait}
+	if len(said.text) > tailLineBytes {
+		said.text = strings.Clone(said.text[:tailLineBytes])
+	}
+	if s.looking && !line.Error {
+		s.dumped(heard.Wait)
+		s.lastLooked = said
+		return
+	}
+	if last := s.back(0); line.Continued && last != nil && last.number == line.Number {
+		// The pieces of a long line are one saying.
+		if said.wait != nil {
+			*last = said
+		}
+		return
+	}
+	if len(s.tail) < tailLines {
+		s.tail = append(s.tail, said)
+	} else {
+		s.tail[s.next], s.next = said, (s.next+1)%tailLines
+	}
+}
+
+// isLogRecord tells a line of a server's log: it has a time of its own, or is in klog's form or JSON.
+func isLogRecord(line *lines.Line) bool {
+	text := line.Text
+	return line.OwnStamp != "" || strings.HasPrefix(text, `{"`) || strings.HasPrefix(line.Prefix, "[pod/") ||
+		len(text) > 6 && strings.IndexByte("IWEF", text[0]) >= 0 && text[5] == ' ' && strings.Trim(text[1:5], "0123456789") == ""
+}
+
+// back gives the line that the step said n lines before its last.
+func (s *step) back(n int) *saying {
+	if n >= len(s.tail) {
+		return nil
+	}
+	return &s.tail[(s.next+len(s.tail)-1-n)%len(s.tail)]
+}
+
+func (s *step) testFailed(test *testrun.Test) {
+	if len(s.failedTests) == maxFailedTests {
+		s.thinOut()
+	}
+	s.failedTests = append(s.failedTests, test)
+}
+
+// keepLast lets go of all but the last lines, and of the log's text behind them.
+func (s *step) keepLast(count int) {
+	var kept []saying
+	for n := min(count, len(s.tail)) - 1; n >= 0; n-- {
+		said := *s.back(n)
+		said.text = strings.Clone(said.text)
+		kept = append(kept, said)
+	}
+	s.lastLooked.text = strings.Clone(s.lastLooked.text)
+	s.tail, s.next, s.began, s.ended = kept, 0, strings.Clone(s.began), strings.Clone(s.ended)
+}
+
+// followsFailure reports whether all that the step does is look at things, save them or take them down.
+func (s *step) followsFailure() bool {
+	return s.Title == lines.PostStep || s.scriptHasOnly(func(command string) bool {
+		_, found := signature.Commands.Find(command)
+		return found
+	})
+}
+
+// isGate reports whether the step only fails because an earlier one did.
+func (s *step) isGate() bool {
+	return s.isScript && !slices.ContainsFunc(s.script, func(command string) bool { return !isShellGlue(command) })
+}
+
+func (s *step) scriptHasOnly(applies func(command string) bool) bool {
+	commands := slices.DeleteFunc(slices.Clone(s.script), isShellGlue)
+	return len(commands) > 0 && !slices.ContainsFunc(commands, func(command string) bool { return !applies(command) })
+}
+
+var shellGlue = signature.Lazy(`^(?:#|(?:echo|printf|exit|false|true|set|test|if \[+|\[+|then|else|fi|for|do|done|sleep|mkdir)(?:$|[ ;]))`)
+
+func isShellGlue(command string) bool { return shellGlue().MatchString(command) }

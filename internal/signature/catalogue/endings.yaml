@@ -1,0 +1,182 @@
+# What a step's or a test's last lines can be. The first entry that matches decides. entry.go explains the fields.
+# Symptoms are listed, since the ways to give up a wait are few. Faults are known by their form, never by what went wrong.
+
+- id: diagnostic
+  kind: fault
+  system: compilers, linters, shells
+  explanation: A tool points at a place in the source.
+  literals: [':']
+  pattern: '^(?:\S+ +){0,2}\S+\.\w+(?::\d+(?::\d+)?:|\(\d+(?:, ?\d+)?\) ?:|:\d+:\d+ -) (?:fatal |catastrophic )?(?:error|ERROR)\b|^\S+\.\w+:\d+:\d+: |^(?:\S+ )?\[ERROR\] \S+\.\w+:\[?\d+|^error\[E\d+\]|^e: \S+\.kts?\b|^\d+:\d+ +error |^\w+ fatal +:|: undefined reference to|^CMake Error|^\S+: (?:line )?\d+: \S|^\S+: error: (?:unrecognized|argument|the following arg)'
+  unless: '(?i)\d\)?: (?:warning|note|remark)\b|: line \d+: +\d+ (?:Killed|Terminated)'
+  first: true
+  matches: 'src/topk.c:212:9: error: stride undeclared'
+  misses: 'src/topk.c:212:9: warning: unused variable'
+
+- id: runner-epilogue
+  kind: epilogue
+  system: GitHub Actions, ARC, GitLab, Jenkins, Buildkite
+  explanation: The CI system says that the step failed.
+  literals: [exit code, exited with, custom container, script step, step cancelled, 'finished: ', '[pipeline]', cleaning up, orphan process, after_script, '[runner-container-hooks]']
+  pattern: '^Process completed with exit code|^Executing the custom container|failed to run script step|Step (?:script exited with code|cancelled by)|^ERROR: (?:Job failed|script returned exit code)|^Finished: [A-Z]+$|^\[Pipeline\]|^Cleaning up (?:orphan|project)|^Terminate orphan|^Running after_script|The command exited with status|^\[runner-container-hooks\] FATAL'
+  matches: 'Executing the custom container implementation failed. Please contact your self hosted runner administrator.'
+  misses: 'the container exited with an unknown flag'
+- id: build-epilogue
+  kind: epilogue
+  system: make, ninja, Maven, Gradle, npm, Yarn, cargo, BuildKit
+  explanation: A build tool says that one of its commands failed, or gives advice.
+  literals: [make, ninja, '[error]', '[info]', build, gradle, '> run with', '* ', actionable task, 'total time', 'deprecat', npm, info visit, elifecycle, 'error: ', 'fail', 'error']
+  pattern: '^g?make(?:\[\d+\])?: (?:\*\*\* .*Error \d+|Leaving)|^(?:\d+ )?\[ERROR\](?: *$| +(?:->|To see the full|Re-run Maven|For more information|\[Help|After correcting|mvn <|Please refer|See ))|^\[INFO\] (?:-+$|BUILD FAILURE|Total time|Finished at|\d+ errors?)|^BUILD FAILED|^FAILURE: Build|^\* (?:Try|Get more help|What went wrong|Exception is)|^> Run with --|^\d+ actionable task|^Total time:|Deprecated Gradle features|--warning-mode all|^Gradle (?:build|process)|^npm (?:ERR!|error)(?: *$| +(?:code|errno|path|Exit status|Failed at|This is probably|A complete log|Test failed|Lifecycle|command|workspace|location|\S+@|\S+\.log))|^info Visit|ELIFECYCLE|^error: (?:test (?:run )?failed|could not compile|aborting due)|^\d+ errors?(?: generated\.)?$|^FAIL(?:\t|$)'
+  matches: 'make: *** [Makefile:71: test-e2e] Error 1'
+  misses: "make: *** No rule to make target 'e2e'.  Stop."
+- id: launcher-epilogue
+  kind: epilogue
+  system: torchrun, srun, Python
+  explanation: A launcher says that one of its processes ended.
+  literals: [elastic, 'srun: ', 'slurmstepd', root cause, 'failures:', no_other_failures, ' : ', 'error_file', ']:', during handling, above exception, cuda kernel errors, for debugging consider, compile with]
+  pattern: 'elastic[./](?:multiprocessing|agent).*(?:ChildFailedError|closing signal|failed \(exitcode|Received \d+ death)|^srun: (?:error: \S+ tasks? \d|Job step aborted|Terminating|Force Terminated|Job allocation \d+ has been revoked)|^Root Cause \(first|^Failures:$|^<NO_OTHER|^(?:time|host|rank|exitcode|traceback) +: |^error_file:|^\[\d+\]:$|^During handling of the above|^The above exception was|^CUDA kernel errors might|^For debugging consider|^Compile with .TORCH'
+  matches: 'error_file: <N/A>'
+  misses: 'srun: error: Invalid account or account/partition combination specified'
+- id: clean-up
+  kind: epilogue
+  system: any test
+  explanation: The job takes down what it had set up, or begins a dump.
+  literals: [delet, clean, tear, uninstall, notfound, dump, collecting, gathering, 'events:']
+  pattern: '^\S+ "[^"]+" (?:force )?(?:deleted|uninstalled)|^\W*(?i:clean(?:ing)? ?up|tear(?:ing)? ?down|deleting|uninstalling|dumping|collecting|gathering)\b|^Error from server \(NotFound\)|^(?i:\w* ?events:)$'
+  matches: 'pod "llm" deleted from ci namespace'
+  misses: 'the finalizer was not deleted'
+
+- id: timed-out
+  kind: symptom
+  system: any test
+  explanation: A wait ran out of time.
+  literals: [timed, timeout, time out, deadline, gave up, giving up, never satisfied, retries, attempts, in time]
+  pattern: '(?i)\btimed?[ -]?out (?:waiting|after|while|exceeded|reached|expired|of|on|for|in)\b|\btimed[ -]?out\b|\w*timeout(?:error|exception|expired)\b|(?:i/o|read|connect|backoff|handshake)[ ]?timeout|(?:^|: )timeout\W*$|ETIMEDOUT|exceeded timeout|deadline ?exceeded|progress ?deadline|\bg(?:ave|iving) up\b|condition never satisfied|max(?:imum)?\W?(?:number of )?(?:retries|attempts) (?:\(\d+\) )?(?:exceeded|reached)|(?:retries|attempts) exhausted|\b(?:not|n''t) \w+ in time\b'
+  unless: '(?i)\b(?:timeout|timed out) (?:of |in |after )?\d{1,4} ?ms\b|within the \d{1,4} ?ms'
+  matches: 'error: timed out waiting for the condition'
+  misses: 'timeout = 0s, want 30s'
+- id: not-up
+  kind: symptom
+  system: any test
+  explanation: The work never came up.
+  literals: ['not ', "n't", never, fail, unable, pending, ' 0 ', 'only ', unavailable, unschedulable, unhealthy, waiting, ' no ']
+  pattern: '(?i)(?:did ?n.t|did not|never|failed to|unable to|not yet) (?:become|became|reach(?:ed)?|come up|came up|respond(?:ed)?|answer(?:ed)?|get (?:ready|scheduled)|be (?:ready|scheduled)|roll out|schedule)\b|(?:\bnot|n.t|never) (?:yet )?(?:ready|healthy|scheduled|admitted|reachable)\b|\b(?:pod|deployment|server|service|replica|job|endpoint|worker|workload|rollout|statefulset)s?\b.{0,80}(?:(?:\bnot|n.t|never|failed to) (?:yet )?(?:available|running|up|start(?:ed)?\b|complete|finish)|\b(?:unavailable|unschedulable)\b)|(?:still|stuck(?: in)?|\bis|\bare|remain(?:s|ed)?(?: in)?|stayed) pending|\b(?:0|no) (?:ready|available|running) (?:replica|pod|endpoint|worker)|\bonly \d+(?: of |/)\d+ .{0,30}(?:ready|running|came up|available|scheduled)|(?:failed|error|while) (?:while )?waiting for'
+  matches: 'deployment classifier had 0 ready replicas'
+  misses: 'the module torchaudio is not available'
+- id: no-answer
+  kind: symptom
+  system: any test
+  explanation: A server never answered.
+  literals: [refused, connect, endpoint, '503', '502', upstream, empty reply, no route, host assigned, waiting to start]
+  pattern: '(?i)connection refused|ECONNREFUSED|(?:failed to|could ?n.t|could not|cannot|unable to) (?:connect|establish a new connection)|Connect(?:ion)?(?:Refused)?(?:Error|Exception)|no endpoints available|\b503\b.{0,20}unavailable|\b502\b.{0,20}gateway|returned error: 50[23]|no healthy upstream|empty reply from server|no route to host|does not have a host assigned|is waiting to start'
+  instant: true
+  matches: 'dial tcp 10.0.0.4:8000: connect: connection refused'
+  misses: 'got 502 tokens, want 512'
+- id: state-compared
+  kind: symptom
+  system: any test
+  explanation: A test compared a state that waiting work never reaches.
+  literals: [running, ready, succeeded, complete, available, admitted, scheduled, pending, pods, replicas, workers]
+  pattern: '(?:(?i:want|expected|to (?:equal|be))\W+(?:<[\w.]+>: |(?:pod|job) to be )?|[=!]= ?\W?)(?i:running|ready|succeeded|completed?|available|admitted|scheduled)\b|\WPending\W.*\WRunning\b|(?i:(?:ready|available)[ _]?replicas)|(?i:expected \d+ (?:\w+ )?(?:pods|replicas|workers)\W+(?:but )?(?:found|got) \d)'
+  matches: 'job status = Created, want Complete'
+  misses: 'spec.replicas = 3, want 1'
+- id: cancelled
+  kind: symptom
+  system: GitHub Actions, ARC
+  explanation: The job was stopped from outside.
+  literals: [cancel, sigint]
+  pattern: '^The operation was canceled|^received SIGINT|\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT'
+  matches: 'The operation was canceled.'
+  misses: 'context canceled'
+- id: killed
+  kind: symptom
+  system: any test
+  explanation: The work was told to end.
+  literals: [signal, '137', '143', sigterm]
+  pattern: 'got signal: 15|SIGTERM|(?i:exit ?(?:code|status))\W+1(?:37|43)\b'
+  unless: '(?i)^(?:process|the process|error: (?:job|script))'
+  of: [infrastructure, timeout]
+  matches: 'container exit code = 137, want 0'
+  misses: 'container exit code = 1, want 0'
+- id: server-exited
+  kind: symptom
+  system: any test
+  explanation: A model server ended as it started.
+  literals: [server, engine]
+  pattern: '(?i)\b(?:server|engine ?(?:core)?)(?: process)? (?:has )?(?:exited|died|terminated|initialization failed|failed to start)'
+  of: [gpu-memory, infrastructure]
+  matches: 'RuntimeError: Engine core initialization failed. See root cause above.'
+  misses: 'the server answered 500'
+- id: card-error
+  kind: symptom
+  system: CUDA, NCCL
+  explanation: A call failed as calls do on a card that is gone.
+  literals: [cuda, nccl]
+  pattern: 'CUDA (?:error: )?(?:unspecified launch failure|unknown error|initialization error)|No CUDA GPUs are available|no CUDA-capable device|ncclRemoteError|ncclSystemError'
+  of: [infrastructure]
+  instant: true
+  matches: 'RuntimeError: CUDA error: unspecified launch failure'
+  misses: 'RuntimeError: CUDA error: an illegal memory access was encountered'
+
+- id: command-failed
+  kind: summary
+  system: any wrapper
+  explanation: A wrapper says that something failed, and not why.
+  literals: [fail, exit, succe, did not pass, org.gradle, org.apache.maven]
+  pattern: '(?i)^(?:\W*(?:\w*error|fatal|fail)\W+)?[^:]{0,80}\b(?:failed|failure|did not (?:pass|succeed))\W*(?:see (?:above|below|the log).*)?$|\b(?:failed|fail|exited|returned|terminated|ended) (?:with )?(?:a )?(?:non-zero )?(?:exit )?(?:code|status)\W+\d+\W*$|^\S*CalledProcessError|^(?:Got )?exit (?:code|status) \d+$|did not complete successfully|^(?:\d+ )?\[ERROR\] Failed to execute goal|^Execution failed for task|^> (?:Compilation failed|There were failing tests)|^ninja: build stopped|subprocess exited|^(?:Caused by: )?org\.(?:gradle|apache\.maven)\.\S+Exception'
+  unless: '^(?:Runtime|Value|OS|Assertion)Error: '
+  matches: 'ERROR: e2e failed'
+  misses: 'ERROR: e2e failed: the answer is empty'
+
+- id: crash
+  kind: fault
+  system: runtimes
+  explanation: A program crashed.
+  literals: [panic, 'fatal ', segmentation, core dumped, sigsegv, sigabrt, sigbus, data race, sanitizer]
+  pattern: '^panic: |^fatal error: |^Fatal Python error|\[PANICKED\]|^thread .main.* panicked|Segmentation fault|core dumped|\bSIG(?:SEGV|ABRT|BUS)\b|WARNING: DATA RACE|ERROR: \w+Sanitizer'
+  matches: 'panic: runtime error: index out of range [3] with length 3'
+  misses: 'recovered from a panic in the handler'
+- id: comparison
+  kind: fault
+  system: test runners
+  explanation: Two values were compared, and differed.
+  literals: [want, expect, equal, assert, ' != ', mismatch, '@@ -', not close, not satisfied, left, comparison, not contain]
+  pattern: '[,;] want(?:ed)? |\(-(?:want|got) \+|(?i:\bexpected\b.*\b(?:got|but|actual|received|found|was|to (?:deeply |strictly )?(?:equal|be|have|match|contain))\b)|Not equal|ComparisonFailure|Expected equality|(?:^|: )assert .* (?:[=!<>]=|[<>]|in|is) |Error: .* != |Mismatched elements|are not close|^@@ -\d|expect\(received\)|Condition not satisfied|assertion .left [=!]= right|does not contain "'
+  matches: 'Sum() = 3, want 4'
+  misses: 'the warning is expected on a first run'
+- id: exception
+  kind: fault
+  system: Python, Java, JavaScript
+  explanation: An exception was not caught.
+  literals: [error, exception, '» ']
+  pattern: '^(?:Caused by: |Exception in thread "[^"]*" |Uncaught |ERROR \S+ \S+ \[\S+\] |\S+ +» )?[\w.$]*[A-Za-z](?:Error|Exception)(?::|$| at | \[)|^\S+ » [A-Z]'
+  unless: '^\S*Assertion\w*(?:Error|Exception)'
+  matches: "KeyError: 'port'"
+  misses: 'AssertionError: the model gave a poor answer'
+- id: refusal
+  kind: fault
+  system: Kubernetes
+  explanation: The API server understood a request, and refused it.
+  literals: [error from server, is invalid, error validating]
+  pattern: '^Error from server \((?:Forbidden|Invalid|BadRequest|Unauthorized)\)|^The \w+ "[^"]+" is invalid: |^error: error validating'
+  matches: 'Error from server (Forbidden): configmaps is forbidden: User "ci" cannot create resource "configmaps"'
+  misses: 'Error from server (AlreadyExists): namespaces "ci" already exists'
+
+- id: marked-error
+  kind: error
+  system: any program
+  explanation: The line calls itself an error.
+  literals: [error, fatal, fail, 'err!', '❌', '✗', '✖', 'e0', 'e1', 'f0', 'f1']
+  pattern: '^(?:\S+ +){0,2}\W*(?:\w*Error|ERROR|FATAL|Fatal|FAIL(?:ED)?|ERR!)\b|^(?:\S+: )?(?:error|fatal)\b|^[❌✗✖]|^[EF][01]\d{3} |"level": ?"(?:error|fatal)"|level=(?:error|fatal)'
+  unless: '^(?:\S+ +){0,2}\W*(?i:warn)'
+  marked: true
+  matches: 'ERROR: the answer is empty'
+  misses: 'Cache read errors 0'
+- id: worded-error
+  kind: error
+  system: any program
+  explanation: The line says that something could not be done.
+  literals: [error, fail, cannot, "can't", could not, "couldn't", unable to, denied, not found, no such file, invalid]
+  pattern: '(?i)\b(?:error|failed|cannot|can.t|could ?n.t|could not|unable to|denied|not found|no such file|invalid)\b'
+  unless: '(?i)\bwarn(?:ing)?\b|Warning:|\b(?:0|no) (?:errors?|failed)|(?:errors?|failed)\b[\w ]*\W+0\b'
+  matches: "mv: cannot stat 'results.json': No such file or directory"
+  misses: '12 passed, 0 failed'

@@ -1,0 +1,51 @@
+package signature
+
+import (
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+)
+
+var (
+	acceleratorMachine = Lazy(`(?i)\b(?:(?:p[2-6]|g[3-7]|gr6|inf[12]|trn[12]|dl[12])[a-z0-9-]*\.(?:\d*x?large|metal)|a[234]x?-(?:high|mega|ultra|edge)gpu|g[24]-standard|ct\d[a-z]*-(?:standard|hightpu)|` +
+		`standard_?n[cdvg]|nvidia[-_](?:tesla|[a-z]{1,2}\d)|(?:bm|vm)\.gpu|accelerators?\b)`)
+	anyMachine = Lazy(`(?i)\b(?:[a-z]{1,3}\d[a-z0-9-]*\.(?:\d*x?large|metal|medium|small|micro|nano)|(?:[cemt]\d[a-z]?|n[124][a-z]?)-(?:standard|highmem|highcpu|medium|small|micro)|standard_[a-z]+\d|cpus=\d)`)
+)
+
+// NamesMachine reports whether text names a cloud's machine type or an attachment, and whether that has accelerators.
+func NamesMachine(text string) (named, accelerated bool) {
+	accelerated = acceleratorMachine().MatchString(text)
+	return accelerated || anyMachine().MatchString(text), accelerated
+}
+
+// cloudQuota reads the refusals of Google Cloud, GKE, EC2, Azure and SageMaker.
+var cloudQuota = Lazy(strings.Join([]string{
+	`Quota '(?P<name>\w+)' exceeded\. +Limit: (?P<limit>[\d.]+)`,
+	`resource "(?P<name>\w+)": request requires '(?P<asked>[\d.]+)'.* a quota of '(?P<limit>[\d.]+)'`,
+	`vCPU limit of (?P<limit>\d+) allows`,
+	`approved (?P<name>.{1,60}?) Cores quota.*Current Limit: (?P<limit>\d+).*Additional Required: (?P<asked>\d+)`,
+	`service limit '(?P<name>[^']+)' is (?P<limit>\d+) .*request delta of (?P<asked>\d+)`,
+}, "|"))
+
+func cloudQuotaIn(message string, match *Match) (read, never bool) {
+	fields := map[string]string{}
+	for i, group := range cloudQuota().FindStringSubmatch(message) {
+		fields[cloudQuota().SubexpNames()[i]] += group
+	}
+	if name := fields["name"]; name != "" {
+		_, accelerated := NamesMachine(strings.ReplaceAll(name, " ", ""))
+		match.Accelerator, match.Unnamed = accelerated || pool.NamesAccelerator(name), false
+	}
+	limit, read := amount(fields["limit"])
+	return read, read && (limit == 0 || exceeds(fields["asked"], fields["limit"]))
+}
+
+func readCloudQuota(message string, _ []string, match *Match) bool {
+	read, _ := cloudQuotaIn(message, match)
+	return read
+}
+
+func readCloudQuotaNever(message string, _ []string, match *Match) bool {
+	_, never := cloudQuotaIn(message, match)
+	return never
+}

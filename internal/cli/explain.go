@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
@@ -15,6 +16,8 @@ import (
 )
 
 func runExplain(ctx context.Context, in *invocation) error {
+	// Little of a log stays in memory, so the default would collect garbage every few megabytes.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	log := in.Stdin
 	if in.options.Log != "-" {
 		file, err := openLog(in.options.Log)

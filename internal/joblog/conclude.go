@@ -60,28 +60,7 @@ func (j *job) conclude() (verdict.Job, sign) {
 	if j.banned != nil {
 		v = *j.banned
 	}
-	if v.Source == verdict.FromRecord {
-		v.Evidence = j.records.located(v.Evidence)
-	}
 	return verdict.Job{Verdict: v, Records: j.records.Records}, shown
-}
-
-// located gives the line of the record to what it quotes.
-func (r *records) located(evidence []verdict.Evidence) []verdict.Evidence {
-	at := r.last
-	if !showsWait(at.verdict) && r.before.step != nil {
-		at = r.before
-	}
-	located := slices.Clone(evidence)
-	if len(located) == 0 || located[0].Line > 0 {
-		located = slices.Insert(located, 0, verdict.Evidence{Text: at.verdict.Message})
-	}
-	for i := range located {
-		if located[i].Line == 0 {
-			located[i].Line, located[i].Step = at.line, quotation(&at.step.Step, "", 0).Step
-		}
-	}
-	return located
 }
 
 // deferTo sets aside the log's waits of which the pool knows better.

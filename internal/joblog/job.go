@@ -75,6 +75,11 @@ func (j *job) Line(line *lines.Line) {
 	step := j.steps.current
 	step.saw(line)
 	j.complete = j.complete || line.Text == "Cleaning up orphan processes"
+	// Stack frames are a large part of real logs, and say nothing unless some work has waited.
+	if isStackFrame(line) && len(j.options.NeverPatterns) == 0 && !j.facts.Waiting(&step.Step) {
+		j.tests.Place(line)
+		return
+	}
 	may := j.sift(line.Text)
 	if j.own.holds(line, may&mayBeOwnOutput != 0) {
 		if !line.Continued && verdict.IsRecord(line.Text) {
@@ -139,12 +144,9 @@ func (j *job) hear(line *lines.Line, placed testrun.Placed, stands standing, may
 	if j.facts.Waiting(heard.Step) {
 		messages |= maySayRuns
 	}
-	// A linter quotes the code that it points at.
-	if may&messages != 0 && (placed.Role != testrun.Output || !pointsAtSource(line.Text)) {
-		for _, hit := range j.hits {
-			if j.sieve.of[hit.Literal]&messages != 0 {
-				heard.Messages = append(heard.Messages, max(hit.Offset-len(line.Text)+len(heard.Body), 0))
-			}
+	for _, hit := range j.hits {
+		if j.sieve.of[hit.Literal]&messages != 0 {
+			heard.Messages = append(heard.Messages, max(hit.Offset-len(line.Text)+len(heard.Body), 0))
 		}
 	}
 	j.facts.Hear(heard)

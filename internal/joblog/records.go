@@ -24,6 +24,12 @@ func (j *job) addRecord(line *lines.Line) {
 	if r.Add(line.Text, j.options.Attempt); r.Count == count {
 		return
 	}
+	if v := r.Verdict; showsWait(v) && len(v.Evidence) == 0 {
+		v.Evidence = []verdict.Evidence{{Text: v.Message}}
+	}
+	for i := 0; r.Verdict != nil && i < len(r.Verdict.Evidence); i++ {
+		r.Verdict.Evidence[i].Line, r.Verdict.Evidence[i].Step = line.Number, quotation(&step.Step, "", 0).Step
+	}
 	r.before, r.last = r.last, recorded{r.Verdict, step, line.Number}
 	step.gaveUp = showsWait(r.Verdict)
 	j.banIfNamed(r.Verdict)

@@ -12,8 +12,10 @@ type standing int
 const (
 	said   standing = iota // the program's own word
 	traced                 // a command, as a shell or GitLab shows it
-	quoted                 // a stack frame, source code, a comment, a commit's message or a diff
+	quoted                 // a stack frame, source code, a commit's message or a diff
 )
+
+const commitIDBytes = 40
 
 type block int
 
@@ -45,8 +47,7 @@ func (s *standings) of(line *lines.Line) standing {
 		return quoted
 	case first == '+' && line.Indent == 0 && strings.HasPrefix(strings.TrimLeft(text, "+"), " "), first == '$' && line.Indent == 0 && strings.HasPrefix(text, "$ "):
 		return traced
-	case first == '#' && strings.HasPrefix(text, "# "), line.Indent > 0 && (strings.HasPrefix(text, "at ") || strings.HasPrefix(text, "... ")),
-		strings.HasPrefix(text, "HEAD is now at "), opensWithCommit(text), isPassedCase(text):
+	case isStackFrame(line):
 		return quoted
 	}
 	return said
@@ -60,7 +61,7 @@ func blockOpenedBy(text string) block {
 		return inGoroutine
 	case first == 'd' && strings.HasPrefix(text, "diff --git "), first == '@' && strings.HasPrefix(text, "@@ -"):
 		return inDiff
-	case first == 'c' && strings.HasPrefix(text, "commit ") && opensWithCommit(text[len("commit "):]+" "):
+	case first == 'c' && strings.HasPrefix(text, "commit ") && strings.IndexByte(text[len("commit "):]+" ", ' ') == commitIDBytes:
 		return inCommit
 	}
 	return noBlock
@@ -79,25 +80,6 @@ func (s *standings) goesOn(line *lines.Line) bool {
 	}
 }
 
-// opensWithCommit tells a line of git log --oneline. A number with no letter in it is more likely a job's id.
-func opensWithCommit(text string) bool {
-	length, letters := 0, 0
-	for ; length < len(text) && (text[length]-'0' <= 9 || text[length]-'a' < 6); length++ {
-		if text[length] >= 'a' {
-			letters++
-		}
-	}
-	return length >= 7 && length <= 40 && letters > 0 && letters < length && length < len(text) && text[length] == ' '
-}
-
-// isPassedCase tells a script's own word that a check went as it should.
-func isPassedCase(text string) bool {
-	return strings.HasPrefix(text, "OK: ") || strings.HasPrefix(text, "PASS: ") || strings.HasPrefix(text, "[PASS] ") || strings.HasPrefix(text, "[OK] ")
-}
-
-// pointsAtSource tells "path:line:column: ".
-func pointsAtSource(text string) bool {
-	word, _, _ := strings.Cut(text[:min(len(text), 300)], " ")
-	path := strings.TrimRight(word, "0123456789:")
-	return strings.Count(word[len(path):], ":") == 3 && strings.HasSuffix(word, ":") && strings.Contains(path, ".")
+func isStackFrame(line *lines.Line) bool {
+	return line.Indent > 0 && (strings.HasPrefix(line.Text, "at ") || strings.HasPrefix(line.Text, "... "))
 }

@@ -41,6 +41,8 @@ type step struct {
 	// tail holds the last things that it said, in a ring of which next is the oldest once it is full.
 	tail []saying
 	next int
+	// cut is set once the tail has been cut to what is kept.
+	cut bool
 	// looking is set while the output is that of a traced command that only looks, and dumping once it has printed a listing.
 	looking, dumping bool
 	// lastLooked is the last line after such a command, which may be the script's own.
@@ -119,10 +121,10 @@ func (s *step) said(line *lines.Line, heard *facts.Line) {
 		s.lastLooked = said
 		return
 	}
-	if last := s.back(0); line.Continued && last != nil && last.number == line.Number {
+	if line.Continued && len(s.tail) > 0 && s.back(0).number == line.Number {
 		// The pieces of a long line are one saying.
 		if said.wait != nil {
-			*last = said
+			*s.back(0) = said
 		}
 		return
 	}
@@ -137,7 +139,7 @@ func (s *step) said(line *lines.Line, heard *facts.Line) {
 func isLogRecord(line *lines.Line) bool {
 	text := line.Text
 	return line.OwnStamp != "" || strings.HasPrefix(text, `{"`) || strings.HasPrefix(line.Prefix, "[pod/") ||
-		len(text) > 6 && strings.IndexByte("IWEF", text[0]) >= 0 && text[5] == ' ' && strings.Trim(text[1:5], "0123456789") == ""
+		len(text) > 6 && text[5] == ' ' && strings.IndexByte("IWEF", text[0]) >= 0 && strings.Trim(text[1:5], "0123456789") == ""
 }
 
 // back gives the line that the step said n lines before its last.
@@ -156,8 +158,9 @@ func (s *step) testFailed(test *testrun.Test) {
 }
 
 // keepLast lets go of all but the last lines, and of the log's text behind them.
-func (s *step) keepLast(count int) {
-	var kept []saying
+// It returns the room that they took.
+func (s *step) keepLast(count int) []saying {
+	room, kept := s.tail, make([]saying, 0, min(count, len(s.tail)))
 	for n := min(count, len(s.tail)) - 1; n >= 0; n-- {
 		said := *s.back(n)
 		said.text = strings.Clone(said.text)
@@ -165,26 +168,25 @@ func (s *step) keepLast(count int) {
 	}
 	s.lastLooked.text = strings.Clone(s.lastLooked.text)
 	s.tail, s.next, s.began, s.ended = kept, 0, strings.Clone(s.began), strings.Clone(s.ended)
+	s.cut = true
+	return room
 }
 
 // followsFailure reports whether all that the step does is look at things, save them or take them down.
 func (s *step) followsFailure() bool {
-	return s.Title == lines.PostStep || s.scriptHasOnly(func(command string) bool {
+	commands := s.commands()
+	return s.Title == lines.PostStep || len(commands) > 0 && !slices.ContainsFunc(commands, func(command string) bool {
 		_, found := signature.Commands.Find(command)
-		return found
+		return !found
 	})
 }
 
 // isGate reports whether the step only fails because an earlier one did.
-func (s *step) isGate() bool {
-	return s.isScript && !slices.ContainsFunc(s.script, func(command string) bool { return !isShellGlue(command) })
-}
+func (s *step) isGate() bool { return s.isScript && len(s.commands()) == 0 }
 
-func (s *step) scriptHasOnly(applies func(command string) bool) bool {
-	commands := slices.DeleteFunc(slices.Clone(s.script), isShellGlue)
-	return len(commands) > 0 && !slices.ContainsFunc(commands, func(command string) bool { return !applies(command) })
+// commands leaves out the lines of a script that run no program of note.
+func (s *step) commands() []string {
+	return slices.DeleteFunc(slices.Clone(s.script), shellGlue().MatchString)
 }
 
 var shellGlue = signature.Lazy(`^(?:#|(?:echo|printf|exit|false|true|set|test|if \[+|\[+|then|else|fi|for|do|done|sleep|mkdir)(?:$|[ ;]))`)
-
-func isShellGlue(command string) bool { return shellGlue().MatchString(command) }

@@ -41,10 +41,13 @@ type steps struct {
 	// kept are the last few, in order.
 	kept  []*step
 	count int
+	// spare is the room for a tail that a step no longer needs.
+	spare []saying
 }
 
 func (s *steps) open(title, stamp string) *step {
-	s.current = &step{Step: facts.Step{Number: s.count, Title: strings.Clone(title)}, began: stamp, ended: stamp}
+	s.current = &step{Step: facts.Step{Number: s.count, Title: strings.Clone(title)}, began: stamp, ended: stamp, tail: s.spare[:0]}
+	s.spare = nil
 	s.count++
 	return s.current
 }
@@ -53,14 +56,15 @@ func (s *steps) close() {
 	ended := s.current
 	suspected := s.suspects(ended)
 	if !suspected && (ended.Title == lines.PostStep || !ended.printed && !ended.isScript) {
+		s.spare = ended.tail
 		return
 	}
 	// The last step keeps its whole tail, since a log may stop in it.
-	if last := len(s.kept) - 1; last >= 0 && !s.kept[last].suspected {
-		s.kept[last].keepLast(unmarkedTail)
+	if last := len(s.kept) - 1; last >= 0 && !s.kept[last].cut {
+		s.spare = s.kept[last].keepLast(unmarkedTail)
 	}
 	if ended.suspected = suspected; suspected {
-		ended.keepLast(tailLines)
+		s.spare = ended.keepLast(tailLines)
 	}
 	s.kept = append(s.kept, ended)
 	alike := where(s.kept, func(old *step) bool { return old.suspected == suspected })

@@ -38,6 +38,9 @@ type Meaning struct {
 	Event bool  `yaml:"event"`
 	// After limits a remark to steps whose commands hold this text.
 	After string `yaml:"after"`
+	// Exact is set on the way of naming an object that kubectl itself uses, and Field on one that may follow the message.
+	Exact bool `yaml:"exact"`
+	Field bool `yaml:"field"`
 	// Looks is set on a command whose output is a dump.
 	Looks bool `yaml:"looks"`
 

@@ -23,14 +23,15 @@ const (
 // everyday is what fills any log. A literal is looked up by its part that shares least with it.
 const everyday = " error: errors failed failure warning: the node nodes pod pods gpu gpus nvidia.com/gpu test tests is not ready " +
 	"for container cluster scheduler scheduling scheduled resource resources request requested available memory quota " +
-	"allocated waiting timeout device queue job worker running pending started completed created status namespace insufficient "
+	"allocated waiting timeout device queue job worker running pending started completed created status namespace insufficient " +
+	"creation build execution supported configuration capacity invalid download compile version passed "
 
 // Scanner finds many literals in one pass, ignoring ASCII case.
 type Scanner struct {
-	// first holds, by a gram's hash, the index of the first of a chain of owners, or 0.
-	first [1 << filterBits]uint16
-	// known has a bit for each slot of first that is in use, and is small enough for the fastest cache.
+	// known has a bit for each gram's hash. For each word of it, first has the index of the
+	// first of a chain of owners, or 0. Both are small enough for the processor's fastest cache.
 	known    [1 << filterBits / 64]uint64
+	first    [1 << filterBits / 64]uint16
 	owners   []gramOwner
 	literals []string
 }
@@ -58,8 +59,8 @@ func NewScanner(literals []string) (*Scanner, error) {
 		for offset := start; offset < start+stride; offset++ {
 			gram := gramAt(literal, offset)
 			slot := slotOf(gram)
-			s.owners = append(s.owners, gramOwner{gram, i, offset, s.first[slot]})
-			s.first[slot] = uint16(len(s.owners) - 1)
+			s.owners = append(s.owners, gramOwner{gram, i, offset, s.first[slot/64]})
+			s.first[slot/64] = uint16(len(s.owners) - 1)
 			s.known[slot/64] |= 1 << (slot % 64)
 		}
 	}
@@ -129,7 +130,7 @@ func (s *Scanner) skip(text string, at int) int {
 }
 
 func (s *Scanner) confirm(text string, at int, gram uint64, hits []Hit) []Hit {
-	for next := s.first[slotOf(gram)]; next != 0; next = s.owners[next].next {
+	for next := s.first[slotOf(gram)/64]; next != 0; next = s.owners[next].next {
 		owner := &s.owners[next]
 		if start := at - owner.offset; owner.gram == gram && start >= 0 && hasFoldedPrefix(text[start:], s.literals[owner.literal]) {
 			hits = append(hits, Hit{owner.literal, start})

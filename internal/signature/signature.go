@@ -43,6 +43,8 @@ var (
 	Placements = &List{File: "placements.yaml", inEveryLine: true}
 	Remarks    = &List{File: "remarks.yaml", inEveryLine: true}
 	Endings    = &List{File: "endings.yaml"}
+	Quotes     = &List{File: "quotes.yaml"}
+	Subjects   = &List{File: "subjects.yaml"}
 	Commands   = &List{File: "commands.yaml"}
 )
 
@@ -83,6 +85,9 @@ func (l *List) parse() error {
 			return fmt.Errorf("%s names the unknown reader %q", entry.ID, entry.Reader)
 		}
 		l.patterns, l.unless = append(l.patterns, Lazy(entry.Pattern)), append(l.unless, Lazy(entry.Unless))
+		if len(entry.Literals) == 0 && !l.inEveryLine {
+			entry.Literals = []string{""} // which every text holds
+		}
 		for _, literal := range entry.Literals {
 			l.literals, l.entryOf = append(l.literals, literal), append(l.entryOf, i)
 		}

@@ -15,7 +15,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/signatures.md")
 
-var lists = []*List{Shortages, Placements, Remarks, Endings, Commands}
+var lists = []*List{Shortages, Placements, Remarks, Endings, Commands, Quotes, Subjects}
 
 func TestEveryEntryIsCompleteAndDecidesItsExamples(t *testing.T) {
 	seen := map[string]bool{}

@@ -18,5 +18,3 @@ func (a *arc) hear(l *ledger, line *Line) {
 	l.add(wait)
 	a.pod = wait.Subject.Name
 }
-
-func (*arc) settle(*Wait) {}

@@ -8,7 +8,7 @@ import (
 
 // card reads what drivers and frameworks say of a card, and tells the job's own use of its memory from others'.
 type card struct {
-	ownProcesses map[string]bool
+	ownProcesses names
 	// opening is the last line that showed a program opening its card, and atStartUp the last error near one.
 	opening         int
 	last, atStartUp *Wait
@@ -18,11 +18,11 @@ func (c *card) hear(l *ledger, line *Line) {
 	const linesOfStack = 40
 	if line.Prefix != "" && strings.Contains(line.Prefix, "pid=") {
 		_, pid, _ := strings.Cut(line.Prefix, "pid=")
-		c.ownProcesses = with(c.ownProcesses, pid[:len(pid)-len(strings.TrimLeft(pid, "0123456789"))])
+		c.ownProcesses.add(pid[:len(pid)-len(strings.TrimLeft(pid, "0123456789"))])
 	}
 	if line.remark != nil && line.remark.About == signature.Card {
 		if pid := line.remark.Object.Name; pid != "" {
-			c.ownProcesses = with(c.ownProcesses, pid)
+			c.ownProcesses.add(pid)
 		} else {
 			c.opening = line.Number
 		}

@@ -17,9 +17,10 @@ import (
 type speaker interface {
 	// hear reads every line. It takes the line's message if that is its own.
 	hear(l *ledger, line *Line)
-	// settle has the last word on a wait, once the whole log has been read.
-	settle(wait *Wait)
 }
+
+// A settler is a speaker that has the last word on a wait, once the whole log has been read.
+type settler interface{ settle(wait *Wait) }
 
 // Step is what the speakers know of a step.
 type Step struct {
@@ -31,7 +32,9 @@ type Step struct {
 	// TestsPassed is set once one of its tests has passed.
 	TestsPassed bool
 
-	namesNamespace bool
+	namesNamespace, listsEveryNamespace bool
+	// namesMachine and namesGPUMachine are what the lines after a cloud's refusal say of its type.
+	namesMachine, namesGPUMachine bool
 }
 
 func (s *Step) script() string { return strings.Join(s.Commands, "\n") }
@@ -102,10 +105,11 @@ func (r *Reader) JobPod() string { return r.arc.pod }
 
 // Hear reads a line of output.
 func (r *Reader) Hear(line *Line) {
-	if len(line.Messages) == 0 || line.Quoted {
-		r.hear(line, false)
-	} else {
+	switch {
+	case len(line.Messages) > 0 && !line.Quoted:
 		r.hearMessages(line)
+	case !line.Quoted || line.MayRemark:
+		r.hear(line, false)
 	}
 }
 
@@ -173,7 +177,7 @@ func (r *Reader) hear(line *Line, hasMessage bool) {
 }
 
 func findMessage(line *Line) {
-	if match, ok := signature.Shortages.Find(line.Body); ok && !isLookedFor(line.lead(&match)) {
+	if match, ok := signature.Shortages.Find(line.Body); ok && !isQuoted(line.lead(&match)) {
 		line.shortage = &match
 	} else if match, ok := signature.Placements.Find(line.Body); ok {
 		line.placement = &match
@@ -186,11 +190,9 @@ func (r *Reader) findRemark(line *Line) {
 	}
 }
 
-// lookedFor is the opening of a string that a test wanted to find.
-var lookedFor = signature.Lazy(`(?i)\b(?:want(?:ed)?|expected|contains?|match(?:es)?|equal|assert|grep(?: -\w+)*):? +["'\x60][^"'\x60]*$`)
-
-func isLookedFor(lead string) bool {
-	return strings.ContainsAny(lead, "\"'`") && lookedFor().MatchString(lead)
+func isQuoted(lead string) bool {
+	_, found := signature.Quotes.Find(lead)
+	return found
 }
 
 // Vouch notes a line that one of the user's own patterns calls saturation.
@@ -211,6 +213,7 @@ func (r *Reader) Waits(from *Step, endings []string) []*Wait {
 	r.EndStep()
 	for _, text := range endings {
 		r.ledger.tenancy.mention(from, text)
+		r.ledger.tenancy.endedOnObject = r.ledger.tenancy.endedOnObject || namedIn(text, exactly).named()
 	}
 	waits := r.ledger.settle()
 	for _, wait := range waits {
@@ -218,7 +221,9 @@ func (r *Reader) Waits(from *Step, endings []string) []*Wait {
 			wait.setAside("its step went on, and did not fail")
 		}
 		for _, s := range r.speakers {
-			s.settle(wait)
+			if s, ok := s.(settler); ok {
+				s.settle(wait)
+			}
 		}
 		if revised := wait.Revised; r.remarks[revised.By] {
 			wait.Cause, wait.Reason, wait.Explanation = revised.Cause, revised.Reason, revised.Explanation

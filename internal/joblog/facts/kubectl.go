@@ -56,8 +56,6 @@ func (k *kubectl) hear(l *ledger, line *Line) {
 	}
 }
 
-func (*kubectl) settle(*Wait) {}
-
 // follow reports whether the line opens a listing, or goes on with one.
 func (k *kubectl) follow(l *ledger, line *Line) bool {
 	text := line.Body

@@ -3,6 +3,7 @@ package facts
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
@@ -76,7 +77,7 @@ func (k *kubectl) readEventRow(l *ledger, line *Line, last *Wait) bool {
 		age, known := parseAge(fields[ageAt])
 		at.when = moment{known, k.number + 1, -age}
 	}
-	subject := firstNaming(namings[:1], strings.Join(fields[typeAt:min(len(fields), typeAt+5)], " "))
+	subject := namedIn(strings.Join(fields[typeAt:min(len(fields), typeAt+5)], " "), exactly)
 	tabled := ageAt >= 0 && ageAt < typeAt
 	switch {
 	case tabled && subject.Name == "": // before 1.11, the name came first
@@ -112,18 +113,11 @@ func isAge(text string) bool {
 
 // parseAge reads kubectl's ages, such as 4m58s and 2d3h, as seconds.
 func parseAge(text string) (int64, bool) {
-	var total, number int64
-	digits := 0
-	for i := range len(text) {
-		if isDigit(text[i]) && digits < 6 {
-			number, digits = number*10+int64(text[i]-'0'), digits+1
-			continue
-		}
-		unit := strings.IndexByte("smhdy", text[i])
-		if unit < 0 || digits == 0 {
-			return 0, false
-		}
-		total, number, digits = total+number*[]int64{1, 60, 3600, 86400, 365 * 86400}[unit], 0, 0
+	days, rest, found := strings.Cut(text, "d")
+	if !found {
+		days, rest = "0", text
 	}
-	return total, text != "" && digits == 0
+	whole, daysErr := time.ParseDuration(days + "h")
+	part, err := time.ParseDuration("0s" + rest)
+	return int64((24*whole + part).Seconds()), daysErr == nil && err == nil && text != ""
 }

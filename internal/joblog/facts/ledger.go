@@ -48,7 +48,11 @@ type ledger struct {
 }
 
 func newLedger(namespaces []string) ledger {
-	l := ledger{waits: map[waitKey]*Wait{}, lastSaid: map[signature.Stage]position{}, tenancy: newTenancy(namespaces)}
+	l := ledger{waits: map[waitKey]*Wait{}, lastSaid: map[signature.Stage]position{}}
+	for _, name := range namespaces {
+		l.tenancy.namespaces.add(name)
+	}
+	l.tenancy.given = len(namespaces) > 0
 	l.forgetPlacements()
 	return l
 }

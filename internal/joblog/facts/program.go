@@ -75,5 +75,3 @@ func (p *program) count(line *Line) {
 		return wentOn
 	})
 }
-
-func (*program) settle(*Wait) {}

@@ -24,5 +24,3 @@ func (r *ray) hear(l *ledger, line *Line) {
 		l.add(r.warning)
 	}
 }
-
-func (*ray) settle(*Wait) {}

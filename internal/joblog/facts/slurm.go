@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/pool"
@@ -11,7 +12,7 @@ import (
 // slurm follows jobs by their ids, through srun, sbatch, squeue, sacct and scontrol.
 type slurm struct {
 	// own are the jobs that this job submitted, and withoutGPUs those that scontrol shows to ask for none.
-	own, withoutGPUs map[string]bool
+	own, withoutGPUs names
 	// shown is the job that scontrol is showing.
 	shown string
 	// queued is the last wait that has an id.
@@ -47,10 +48,10 @@ func (s *slurm) hear(l *ledger, line *Line) {
 	case s.shown != "" && line.Indent > 0:
 		line.Dump = true
 		if (strings.HasPrefix(text, "TRES=") || strings.HasPrefix(text, "ReqTRES=")) && !pool.NamesAccelerator(text) {
-			s.withoutGPUs = with(s.withoutGPUs, s.shown)
+			s.withoutGPUs.add(s.shown)
 		}
 	case strings.HasPrefix(text, "Submitted batch job "):
-		s.own = with(s.own, jobIn(text))
+		s.own.add(jobIn(text))
 		l.place(placement{position: positionOf(line), stage: signature.Progress})
 		fallthrough
 	default:
@@ -65,14 +66,6 @@ func (s *slurm) hear(l *ledger, line *Line) {
 	if line.shortage != nil && line.shortage.About == signature.SlurmJob {
 		s.readShortage(l, line)
 	}
-}
-
-func with(names map[string]bool, name string) map[string]bool {
-	if names == nil {
-		names = map[string]bool{}
-	}
-	remember(names, name)
-	return names
 }
 
 func (s *slurm) hasStarted(line *Line) bool {
@@ -93,7 +86,7 @@ func (s *slurm) readShortage(l *ledger, line *Line) {
 	client := strings.HasPrefix(line.Body, "srun: ") || strings.HasPrefix(line.Body, "salloc: ")
 	switch {
 	case client && id != "":
-		s.own = with(s.own, id)
+		s.own.add(id)
 	case client && wait.Final && s.queued != nil && wait.Ends != "":
 		s.queued.setAside("its client gave up, and said why")
 	}
@@ -109,19 +102,12 @@ func (s *slurm) settle(w *Wait) {
 	if w.Subject.named() && len(s.own) > 0 && !s.own[w.Subject.Name] && !w.Final {
 		w.setAside("this job did not submit it")
 	}
-	asks := func(text string) bool { return asksForNoGPU().MatchString(text) }
-	if s.withoutGPUs[w.Subject.Name] || asks(w.Text) || asks(w.Step.script()) && !pool.NamesAccelerator(asksForNoGPU().ReplaceAllString(slurmOptions(w.Step.script()), "")) {
+	// A script's name says nothing of what was asked for, but an option does.
+	script := w.Step.script()
+	asksForGPU := slices.ContainsFunc(strings.Fields(asksForNoGPU().ReplaceAllString(script, "")), func(field string) bool {
+		return strings.HasPrefix(field, "--") && pool.NamesAccelerator(field)
+	})
+	if s.withoutGPUs[w.Subject.Name] || asksForNoGPU().MatchString(w.Text) || asksForNoGPU().MatchString(script) && !asksForGPU {
 		w.Unnamed = false
 	}
-}
-
-// slurmOptions leaves out the names of scripts, which say nothing of what was asked for.
-func slurmOptions(commands string) string {
-	var options []string
-	for field := range strings.FieldsSeq(commands) {
-		if strings.HasPrefix(field, "--") {
-			options = append(options, field)
-		}
-	}
-	return strings.Join(options, " ")
 }

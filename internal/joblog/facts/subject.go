@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -93,52 +92,23 @@ func isGenerated(part string) bool {
 		len(part) >= 4 && (!strings.ContainsAny(part, "aeiouy") || strings.Trim(part, "0123456789abcdef") == "")
 }
 
-const (
-	kindWords = `(?i:(pod|workload|podgroup|replicaset|deployment|statefulset|daemonset|\w*job|jobset|raycluster)s?)`
-	nameWord  = `([a-z0-9][a-z0-9.-]*[a-z0-9]|[a-z])`
-)
-
-// The ways in which free text names an object, the surest first. The groups are kind, namespace and name.
-var namings = []func() *regexp.Regexp{
-	signature.Lazy(`(?:^|[^\w/.-])` + kindWords + `(?:\.[a-z0-9.-]+)?/()` + nameWord),
-	fieldNamings[0],
-	signature.Lazy(`\b(?i:(pod|workload|podgroup)):? ([a-z0-9-]+)/` + nameWord),
-	signature.Lazy(`\b(?i:(pod|workload|podgroup)):? ()([a-z][a-z0-9.]*[0-9-][a-z0-9.-]*)`),
-	signature.Lazy(`\b(?i:(pod|workload|podgroup)) ()` + nameWord + `(?::| is | still )`),
-	fieldNamings[1],
-	signature.Lazy(`(?:^|[\s\["'])()()` + nameWord + ` is (?:still )?Pending`),
-	signature.Lazy(`(?:^|[\s\["'])()(?:([a-z0-9-]+)/)?([a-z][a-z0-9-]*-(?:\d+|[b-df-hj-np-tv-xz0-9]{5}))(?:$|[\s:\]"',])`),
-}
-
-var fieldNamings = []func() *regexp.Regexp{
-	signature.Lazy(`\b(?i:(pod|workload|podgroup)s?)(?:_?[nN]ame)?"?(?:=["']?|:? ?["'])(?:([a-z0-9-]+)/)?` + nameWord),
-	signature.Lazy(`(?:event for |"(?:object|name)": ?")()()` + nameWord),
-}
-
-// states are what follows the word "pod" where no name does.
-var states = []string{"pod", "it", "status", "phase", "state", "pending", "unschedulable", "event", "events", "condition", "conditions", "failed", "rejected"}
-
 var namespaceField = signature.Lazy(`(?:\b(?:[Nn]amespace|ns)"?(?:=|: ?)|in namespace )"?([a-z0-9][a-z0-9-]*)`)
 
 // subjectIn finds the object that free text names before a message or, in a structured log's fields, after it.
 func subjectIn(text string, messageAt int) Subject {
-	found := firstNaming(namings, text[:messageAt])
-	if found.Name == "" && strings.ContainsAny(text[messageAt:], `"=`) {
-		found = firstNaming(fieldNamings, text[messageAt:])
+	found := namedIn(text[:messageAt], nil)
+	if found.Name == "" {
+		found = namedIn(text[messageAt:], func(way *signature.Meaning) bool { return way.Field })
 	}
-	if found.Namespace == "" {
-		if groups := namespaceField().FindStringSubmatch(text); groups != nil {
-			found.Namespace = groups[1]
-		}
+	if groups := namespaceField().FindStringSubmatch(text); found.Namespace == "" && groups != nil {
+		found.Namespace = groups[1]
 	}
 	return found
 }
 
-func firstNaming(ways []func() *regexp.Regexp, text string) Subject {
-	for _, way := range ways {
-		if groups := way().FindStringSubmatch(text); groups != nil && !slices.Contains(states, groups[3]) {
-			return Subject{strings.ToLower(groups[1]), groups[2], groups[3]}
-		}
-	}
-	return Subject{}
+func namedIn(text string, ways func(*signature.Meaning) bool) Subject {
+	match, _ := signature.Subjects.FindIf(text, ways)
+	return Subject{strings.ToLower(match.Object.Kind), match.Object.Namespace, match.Object.Name}
 }
+
+func exactly(way *signature.Meaning) bool { return way.Exact }

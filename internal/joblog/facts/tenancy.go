@@ -8,39 +8,39 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
 
-const maxNames = 2048
-
 // tenancy tells the job's own work from other tenants'.
 type tenancy struct {
-	namespaces map[string]bool
+	namespaces names
 	// given is set if the user named the namespaces.
 	given bool
 	// mentioned are the words of the job's commands that name no namespace, and of the objects that they made.
-	mentioned map[string]bool
+	mentioned names
+	// endedOnObject is set if the job's ending names the work that it waited for.
+	endedOnObject bool
 }
 
-func newTenancy(namespaces []string) tenancy {
-	t := tenancy{namespaces: map[string]bool{}, mentioned: map[string]bool{}}
-	for _, name := range namespaces {
-		t.addNamespace(name)
+// names is a set that does not grow without bound.
+type names map[string]bool
+
+func (n *names) add(name string) {
+	const most, longest = 2048, 253
+	if *n == nil {
+		*n = names{}
 	}
-	t.given = len(namespaces) > 0
-	return t
-}
-
-func remember(names map[string]bool, name string) {
-	if !names[name] && len(names) < maxNames && len(name) < 254 {
-		names[strings.Clone(name)] = true
+	if !(*n)[name] && len(*n) < most && len(name) <= longest {
+		(*n)[strings.Clone(name)] = true
 	}
 }
 
 func (t *tenancy) addNamespace(name string) {
 	if !t.given {
-		remember(t.namespaces, name)
+		t.namespaces.add(name)
 	}
 }
 
 var namespaceOption = signature.Lazy(`(?:\b(?:kubectl|helm|oc)\b.*? -n|--namespace|create (?:namespace|ns)|^[\w-]*(?i:namespace|\bns|_ns):)[ =]?["']?([a-z0-9][a-z0-9-]*)(?:$|["' ])`)
+
+var allNamespaces = signature.Lazy(` (?:-A|--all-namespaces)\b`)
 
 func namesNamespace(command string) []string {
 	mayName := func(part string) bool { return strings.Contains(command, part) }
@@ -51,6 +51,7 @@ func namesNamespace(command string) []string {
 }
 
 func (t *tenancy) readCommand(step *Step, command string) {
+	step.listsEveryNamespace = step.listsEveryNamespace || strings.Contains(command, "kubectl") && allNamespaces().MatchString(command)
 	if found := namesNamespace(command); found != nil {
 		t.addNamespace(found[1])
 		step.namesNamespace = true
@@ -68,7 +69,7 @@ func (t *tenancy) mention(step *Step, text string) {
 
 func (t *tenancy) addWords(text string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '-' && !unicode.IsLower(r) && !unicode.IsDigit(r) }) {
-		remember(t.mentioned, word)
+		t.mentioned.add(word)
 	}
 }
 
@@ -79,7 +80,9 @@ func (t *tenancy) isForeign(w *Wait) bool {
 		return false
 	case t.given:
 		return true
-	case len(t.namespaces) == 0 && !w.everyNamespace:
+	case w.everyNamespace || w.Step.listsEveryNamespace:
+	case len(t.namespaces) == 0 || !t.endedOnObject:
+		// A job dumps the namespace that it works in, which its commands need not show.
 		return false
 	}
 	return !t.mentioned[s.Name] && !t.mentioned[s.stem()] && !t.mentioned[s.Namespace]

@@ -1,7 +1,6 @@
 package lines
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -34,7 +33,10 @@ func trimDebris(text string) string {
 
 // trimEnd drops spaces and invalid bytes from the end of text.
 func trimEnd(text string) string {
-	if text != "" && text[len(text)-1] > ' ' && text[len(text)-1] < utf8.RuneSelf {
+	for text != "" && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	if text == "" || text[len(text)-1] < utf8.RuneSelf {
 		return text
 	}
 	return strings.TrimRightFunc(text, func(r rune) bool { return r <= ' ' || r == utf8.RuneError })
@@ -129,28 +131,7 @@ func sequenceLength(text string) int {
 	return 1
 }
 
-// Unescape undoes JSON's, Go's and Python's backslash escapes.
-func Unescape(text string) string {
-	var out strings.Builder
-	for {
-		at := strings.IndexByte(text, '\\')
-		if at < 0 || at == len(text)-1 {
-			if out.Len() == 0 {
-				return text
-			}
-			return out.String() + text
-		}
-		out.WriteString(text[:at])
-		text = text[at:]
-		if strings.IndexByte(`"'/`, text[1]) >= 0 {
-			out.WriteByte(text[1])
-			text = text[2:]
-		} else if r, _, rest, err := strconv.UnquoteChar(text, 0); err == nil && strings.IndexByte(`nrtu\`, text[1]) >= 0 {
-			out.WriteRune(r)
-			text = rest
-		} else {
-			out.WriteString(text[:2])
-			text = text[2:]
-		}
-	}
-}
+var escapes = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\/`, `/`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u0027`, "'")
+
+// Unescape undoes the backslash escapes that JSON, Go and Python put into a message.
+func Unescape(text string) string { return escapes.Replace(text) }

@@ -70,7 +70,7 @@ type reader struct {
 
 func (r *reader) piece(p piece) {
 	text := strings.TrimSuffix(p.text, "\r")
-	for r.redrawn = false; ; {
+	for r.redrawn = false; !p.plain; {
 		// Each redrawing of a line is read: the one that mattered may have been drawn over.
 		end := strings.IndexByte(text, '\r')
 		if end < 0 {

@@ -56,6 +56,8 @@ type piece struct {
 	text            string
 	number          int
 	continued, more bool
+	// plain is set if it has no carriage return.
+	plain bool
 }
 
 // split calls take for each line.
@@ -82,25 +84,27 @@ func split(source io.Reader, take func(piece)) error {
 		case len(next.text) < len(buffer):
 			held = copy(buffer, next.text)
 		case redraw >= 0: // A progress bar redraws one endless line: its last return is a safe place to cut.
-			take(piece{next.text[:redraw], next.number, next.continued, false})
+			take(piece{next.text[:redraw], next.number, next.continued, false, false})
 			held, next.continued = copy(buffer, next.text[redraw+1:]), false
 		default:
-			take(piece{next.text, next.number, next.continued, true})
+			take(piece{next.text, next.number, next.continued, true, true})
 			held, next.continued = copy(buffer, next.text[len(buffer)-overlapBytes:]), true
 		}
 	}
 }
 
 func takeLines(text string, next *piece, take func(piece)) (rest string) {
-	for {
+	// One search for a return serves all the lines before it.
+	for toReturn := -1; ; {
 		end := strings.IndexByte(text, '\n')
 		if end < 0 {
 			return text
 		}
-		if end > 0 {
-			take(piece{text: text[:end], number: next.number, continued: next.continued})
+		if toReturn < 0 {
+			toReturn = int(min(uint(strings.IndexByte(text, '\r')), uint(len(text))))
 		}
-		text, next.continued = text[end+1:], false
+		take(piece{text: text[:end], number: next.number, continued: next.continued, plain: toReturn > end})
+		text, next.continued, toReturn = text[end+1:], false, toReturn-end-1
 		next.number++
 	}
 }

@@ -1,6 +1,9 @@
 package lines
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // testEvents turns the events of go test -json back into lines.
 type testEvents struct {
@@ -14,14 +17,15 @@ type testEvents struct {
 // unwrap reports whether the line was a test event, and passes on its output.
 func (e *testEvents) unwrap(line *Line, next *folder) bool {
 	// A JSON secret makes the runner mask every brace.
-	fields := strings.TrimLeft(line.Text, "{*")
+	fields := strings.Trim(line.Text, "{}*")
 	if !strings.HasPrefix(fields, `"Time":`) && !strings.HasPrefix(fields, `"Action":`) && !strings.HasPrefix(fields, `"ImportPath":`) {
 		return false
 	}
-	action, test := stringField(fields, `"Action":`), stringField(fields, `"Test":`)
-	if action == "" {
+	var event struct{ Action, Test, Output string }
+	if json.Unmarshal([]byte("{"+fields+"}"), &event) != nil || event.Action == "" {
 		return false
 	}
+	action, test := event.Action, event.Test
 	if test != e.partial.Test || len(e.partial.Text) > maxFoldedBytes {
 		e.flush(next)
 	}
@@ -29,7 +33,7 @@ func (e *testEvents) unwrap(line *Line, next *folder) bool {
 	out.Number, out.Stamp, out.FromJSON, out.Test = line.Number, line.Stamp, true, test
 	switch action {
 	case "output", "build-output":
-		if out.Text += Unescape(stringField(fields, `"Output":`)); strings.HasSuffix(out.Text, "\n") {
+		if out.Text += event.Output; strings.HasSuffix(out.Text, "\n") {
 			e.flush(next)
 		}
 	case "pass", "fail", "skip":
@@ -54,24 +58,4 @@ func (e *testEvents) flush(next *folder) {
 		next.take(&e.whole)
 	}
 	e.partial.Text = ""
-}
-
-// stringField gives a JSON string field's value, still escaped.
-func stringField(object, key string) string {
-	// The search is faster for a first byte that is rare.
-	_, value, _ := strings.Cut(object, key[1:])
-	value, isString := strings.CutPrefix(value[indentOf(value):], `"`)
-	if !isString {
-		return ""
-	}
-	for end := 0; ; end++ {
-		quote := strings.IndexByte(value[end:], '"')
-		if quote < 0 {
-			return value
-		}
-		end += quote
-		if backslashes := end - len(strings.TrimRight(value[:end], `\`)); backslashes%2 == 0 {
-			return value[:end]
-		}
-	}
 }

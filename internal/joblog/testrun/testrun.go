@@ -4,6 +4,7 @@ package testrun
 
 import (
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ type runner interface {
 
 // A runner that is in the middle of a report takes every line, so those that wrap others come first.
 func newRunners() []runner {
-	return []runner{&goFrames{}, &maven{}, &gradle{}, &googleTest{}, &pytest{}, &ginkgo{}, &unittest{}, &cargo{}, &jest{}, &mocha{}, &bats{}}
+	return []runner{&goFrames{}, &maven{}, &gradle{}, &googleTest{}, &pytest{}, &ginkgo{}, &unittest{}, &cargo{}, &jest{}, &bats{}}
 }
 
 // runnerSet has a bit for each of newRunners.
@@ -166,12 +167,7 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 }
 
 func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // isDiff tells a line that a diff adds or removes.

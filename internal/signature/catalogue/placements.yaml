@@ -74,7 +74,7 @@
 - id: said-to-run
   system: any test
   explanation: The program says that its work runs.
-  literals: [' running', =running, '"running"', completed, is ready, are ready, became ready, ready after, scheduled on, scheduled to, was scheduled, is admitted, was admitted, admitted=true,
+  literals: [' running', =running, '"running"', ' completed', =completed, is ready, are ready, became ready, ready after, scheduled on, scheduled to, was scheduled, is admitted, was admitted, admitted=true,
     pod started, job started, has started, acquired, launched, startup complete, creation complete, 'created [http']
   pattern: '\w[ =:>"]+Running"?(?:$|[^ \w]| +(?:on|after|in|\d))|\b(?:RUNNING|COMPLETED)\b|(?i:\b(?:(?:is|are|now) running|(?:is|are|became) ready|ready after|scheduled (?:on|to)|(?:is|was) (?:scheduled|admitted)|admitted=true|(?:pod|job|has) started|acquired|launched|(?:startup|creation) complete|created \[http))'
   unless: '(?i)\b(?:not|no|never|wait(?:ing)?|until|want|expected|timed|failed|false|pending|if|whether|only|error|unable|ensure|checking)\b|n''t|PodPhase|(?:^| )0 '

@@ -17,7 +17,7 @@ import (
 
 func runExplain(ctx context.Context, in *invocation) error {
 	// Little of a log stays in memory, so the default would collect garbage every few megabytes.
-	defer debug.SetGCPercent(debug.SetGCPercent(300))
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	log := in.Stdin
 	if in.options.Log != "-" {
 		file, err := openLog(in.options.Log)

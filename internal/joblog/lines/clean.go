@@ -75,9 +75,7 @@ func cutTime(text string) (stamp, rest string) {
 	case bare[2] != ':' || bare[5] != ':':
 		return "", text
 	}
-	for end < len(bare) && strings.IndexByte(digits+".,:+-Z", bare[end]) >= 0 {
-		end++
-	}
+	end = len(bare) - len(strings.TrimLeft(bare[end:], digits+".,:+-Z"))
 	stamp, rest = bare[:end], strings.TrimPrefix(bare[end:], "]")
 	switch {
 	case rest == "":

@@ -182,6 +182,11 @@ func (p *pytest) result(s *Session, text string) (Placed, bool) {
 
 func placeInProgress(s *Session, text string) (Placed, bool) {
 	name, rest := cutPytestID(text)
+	if name != "" && (strings.HasPrefix(rest, "PASSED") || strings.HasPrefix(rest, "SKIPPED")) && s.open[name] == nil {
+		// Most lines of a long session are such, and need no test made for them.
+		s.current, s.AnyPassed = nil, s.AnyPassed || rest[0] == 'P'
+		return frame, true
+	}
 	if name != "" {
 		s.current = s.named(name)
 	}

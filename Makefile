@@ -23,24 +23,24 @@ build:
 
 # Rewrites what is derived from the table of options.
 generate:
-	go test ./internal/packaging -update
+	go test ./internal/testkit/packaging -update
 
 lint:
 	$(install) lint
 	go vet -tags e2e,bench,lint ./...
 	golangci-lint run
 	shellcheck .ci/run scripts/* native/install
-	go test -count=1 -tags lint ./internal/packaging
+	go test -count=1 -tags lint ./internal/testkit/packaging
 
 e2e:
 	$(install) cluster packaging
 	go mod download
-	go test -count=1 -timeout 20m -tags e2e -exec "$(CURDIR)/scripts/loopback-only" -run '$(RUN)' -v ./internal/e2e/...
+	go test -count=1 -timeout 20m -tags e2e -exec "$(CURDIR)/scripts/loopback-only" -run '$(RUN)' -v ./internal/testkit/e2e/...
 
 bench:
 	$(install) cluster packaging
 	go mod download
-	go test -timeout 60m -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -v ./internal/bench
+	go test -timeout 60m -tags bench -run '^$$' -bench '$(RUN)' -benchtime 1x -v ./internal/testkit/bench
 
 # Makes everything that a release uploads, under dist/, and uploads nothing.
 release:
@@ -52,4 +52,4 @@ publish: release
 
 screenshot:
 	$(install) screenshot
-	go run ./cmd/screenshot -out docs/images -css "$(TOOLS)/screenshot/node_modules/github-markdown-css"
+	go run ./internal/testkit/screenshot -out docs/images -css "$(TOOLS)/screenshot/node_modules/github-markdown-css"

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
-	"github.com/gpurerun/gpu-rerun/internal/rehearsal"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/rehearsal"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

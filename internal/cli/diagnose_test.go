@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gpurerun/gpu-rerun/internal/cli"
-	"github.com/gpurerun/gpu-rerun/internal/cluster/clustertest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 )
 
 // diagnose returns all that the command printed.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cli"
-	"github.com/gpurerun/gpu-rerun/internal/lab"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cli"
-	"github.com/gpurerun/gpu-rerun/internal/cluster/clustertest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 )
 
 // cueWriter calls onCue when the watched command prints "cue".

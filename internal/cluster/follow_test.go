@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/cluster/clustertest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 )
 
 const patience = 30 * time.Second

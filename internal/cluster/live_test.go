@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/cluster/clustertest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 )
 
 func inBothEncodings(t *testing.T, test func(*testing.T, *clustertest.Server)) {

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 	"pgregory.net/rapid"
 
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 )
 
 // What the client does for a whole command is tested in internal/rerun.

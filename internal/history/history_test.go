@@ -14,8 +14,8 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cli"
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/history"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

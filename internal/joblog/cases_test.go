@@ -14,8 +14,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
-	"github.com/gpurerun/gpu-rerun/internal/logcases"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/logcases"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

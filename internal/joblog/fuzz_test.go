@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/logcases"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/logcases"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

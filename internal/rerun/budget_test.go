@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpurerun/gpu-rerun/internal/cli"
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/github"
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

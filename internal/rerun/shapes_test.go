@@ -3,8 +3,8 @@ package rerun_test
 import (
 	"testing"
 
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
-	"github.com/gpurerun/gpu-rerun/internal/logcases"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/logcases"
 )
 
 func TestEveryLabelledLogInEveryRunnerShape(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 

@@ -1,0 +1,82 @@
+// Package rehearsal plays the steps of a CI run through the real commands, against the
+// GitHub stand-in. The demo and the README's picture use it; it is not shipped.
+package rehearsal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cli"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
+)
+
+// What a test step prints. The first says nothing of GPUs, so only the cluster can explain it.
+const (
+	BareTimeout = `=== RUN   TestServe
+    serve_test.go:58: timed out waiting for the pods to become ready
+--- FAIL: TestServe (600.04s)
+FAIL`
+	WrongValue = `=== RUN   TestCompletion
+    completion_test.go:73: status = 422, want 200
+--- FAIL: TestCompletion (12.80s)
+FAIL`
+)
+
+// RecordedCluster finds a dump in the repository's testdata, from any folder of a checkout.
+func RecordedCluster(name string) (string, error) {
+	folder, err := os.Getwd()
+	for err == nil {
+		path := filepath.Join(folder, "testdata", "clusters", name+".json")
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+		if folder == filepath.Dir(folder) {
+			err = errors.New("it is not in testdata/clusters; run this inside a clone of the repository")
+		}
+		folder = filepath.Dir(folder)
+	}
+	return "", fmt.Errorf("the recorded cluster %s: %w", name, err)
+}
+
+// FailedJob is a job whose test step printed testOutput and failed, and whose next step diagnosed snapshot.
+func FailedJob(ctx context.Context, run int64, attempt int, testOutput, snapshot string) (githubtest.Job, error) {
+	env := []string{"GITHUB_ACTIONS=true", "GITHUB_RUN_ID=" + strconv.FormatInt(run, 10), "GITHUB_RUN_ATTEMPT=" + strconv.Itoa(attempt)}
+	diagnosis, err := command(ctx, env, "diagnose", "--snapshot", snapshot, "--namespace", "ci")
+	steps := "##[group]Run make e2e\nshell: /usr/bin/bash -e {0}\n##[endgroup]\n" + testOutput + "\n##[error]Process completed with exit code 2.\n" +
+		"##[group]Run gpu-rerun diagnose\nshell: /usr/bin/bash -e {0}\n##[endgroup]\n" + diagnosis
+
+	var log strings.Builder
+	stamp := time.Now().UTC().Format("2006-01-02T15:04:05.0000000Z ")
+	for line := range strings.Lines(steps) {
+		log.WriteString(stamp + line)
+	}
+	return githubtest.Job{Name: "e2e", Log: log.String(), Duration: 11 * time.Minute}, err
+}
+
+// Rerun runs the rerun command on a finished run, and returns what it printed.
+func Rerun(ctx context.Context, hub *githubtest.Server, run int64, env ...string) (string, error) {
+	return command(ctx, append(hub.Env(), env...), "rerun", "--run-id", strconv.FormatInt(run, 10))
+}
+
+// command sees only env, never the caller's own token or kubeconfig.
+func command(ctx context.Context, env []string, args ...string) (string, error) {
+	getenv := func(name string) string {
+		for _, entry := range env {
+			if value, ok := strings.CutPrefix(entry, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+	var stdout, stderr strings.Builder
+	if code := cli.Run(ctx, cli.Process{Args: args, Stdout: &stdout, Stderr: &stderr, Getenv: getenv}); code != 0 {
+		return "", fmt.Errorf("gpu-rerun %s exited %d: %s", args[0], code, stderr.String())
+	}
+	return stdout.String(), nil
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Options says what to count and show.
@@ -49,14 +50,14 @@ func modelOf(node *cluster.Node, resource string) string {
 	return ""
 }
 
-func sharingOf(node *cluster.Node, resource string) Sharing {
+func sharingOf(node *cluster.Node, resource string) pool.Sharing {
 	if !strings.HasPrefix(resource, "nvidia.com/") {
 		return ""
 	}
 	model := modelOf(node, resource)
 	if strings.HasPrefix(resource, "nvidia.com/mig-") || strings.Contains(model, "-MIG-") ||
 		node.Labels.Has("cloud.google.com/gke-gpu-partition-size") {
-		return MIG
+		return pool.MIG
 	}
 	renamed := strings.HasSuffix(resource, ".shared")
 	if _, hasRenamed := node.Allocatable["nvidia.com/gpu.shared"]; hasRenamed && !renamed {
@@ -66,18 +67,10 @@ func sharingOf(node *cluster.Node, resource string) Sharing {
 	replicated := !slices.Contains([]string{"", "0", "1"}, node.Labels.Get("nvidia.com/gpu.replicas"))
 	switch {
 	case slices.Contains(strategies, "mps"):
-		return MPS
+		return pool.MPS
 	case renamed, replicated, strings.HasSuffix(model, "-SHARED"),
 		slices.Contains(strategies, "time-slicing"), slices.Contains(strategies, "time-sharing"):
-		return TimeSlicing
+		return pool.TimeSlicing
 	}
 	return ""
-}
-
-// Unit names one of a resource in words that need no knowledge of Kubernetes.
-func Unit(resource string) string {
-	if resource == nvidiaGPU || resource == "" {
-		return "GPU"
-	}
-	return resource + " device"
 }

@@ -75,11 +75,3 @@ func domainOf(node *cluster.Node, path []string) (string, bool) {
 	}
 	return strings.Join(values, "/"), true
 }
-
-// domainWord turns a label key into a noun, such as "rack".
-func domainWord(key string) string {
-	if key == corev1.LabelHostname {
-		return "node"
-	}
-	return key[strings.LastIndex(key, "/")+1:]
-}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 const ownPodsWords = "the job's own pods leave it no place, even with every other tenant gone"
@@ -32,14 +33,14 @@ func (t *trial) survey() survey {
 	for _, node := range t.shortlist() {
 		stands, n := t.stand(node), &t.view.state.Nodes[node]
 		switch stands.fit {
-		case FitsNow:
+		case pool.FitsNow:
 			s.now++
-		case FitsLater:
+		case pool.FitsLater:
 			s.later = append(s.later, node)
 			if s.besideGPUs.obstacle == none && !t.view.IsAccelerator(corev1.ResourceName(stands.name)) {
 				s.besideGPUs = stands.block
 			}
-		case FitsNever:
+		case pool.FitsNever:
 			if stands.obstacle > s.nearest.obstacle {
 				s.nearest = stands.block
 			}
@@ -50,17 +51,17 @@ func (t *trial) survey() survey {
 		if d.gpu.amount == 0 {
 			continue
 		}
-		if stands.fit != FitsNever || stands.block == (block{tooSmall, string(d.gpu.resource)}) && d.refusal(n).obstacle == none {
+		if stands.fit != pool.FitsNever || stands.block == (block{tooSmall, string(d.gpu.resource)}) && d.refusal(n).obstacle == none {
 			s.scattered += max(t.now.allocatable[0][node]-t.now.used[0][node], 0)
 		}
-		s.contended = s.contended || stands.fit != FitsNever && t.now.used[0][node] > t.alone.used[0][node]
+		s.contended = s.contended || stands.fit != pool.FitsNever && t.now.used[0][node] > t.alone.used[0][node]
 	}
 	return s
 }
 
 // explainWait names what other tenants put in the way of a pod that fits later.
 func (t *trial) explainWait(fit *Fit, s survey) {
-	d, unit := t.demand, Unit(fit.Resource)
+	d, unit := t.demand, pool.Unit(fit.Resource)
 	together := t.sharedDomain()
 	switch {
 	case s.besideGPUs.obstacle != none:
@@ -68,7 +69,7 @@ func (t *trial) explainWait(fit *Fit, s survey) {
 	case s.elsewhere && together != "" && together != corev1.LabelHostname:
 		fit.domain, fit.within = together, s.later
 		fit.Reason = cause.Topology
-		fit.Why = fmt.Sprintf("it must share a %s with the job's other pods, and other tenants fill that %[1]s", domainWord(together))
+		fit.Why = fmt.Sprintf("it must share a %s with the job's other pods, and other tenants fill that %[1]s", pool.DomainWord(together))
 	case s.scattered >= d.gpu.amount && !d.gpu.all && together != corev1.LabelHostname:
 		fit.Reason, fit.Why = cause.Fragmented, fmt.Sprintf("the %d free %ss are scattered, with too few on any one node", s.scattered, unit)
 	case s.elsewhere && len(s.later) == 1:

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // obstacle is what keeps a pod off a node. Up to ownPods they are lasting, and
@@ -152,23 +154,23 @@ func (t *trial) unsuitable(node int) block {
 // stand answers the three questions for one node: now, later or never, and why.
 func (t *trial) stand(node int) standing {
 	if b := t.unsuitable(node); b.obstacle != none {
-		return standing{fit: FitsNever, block: b}
+		return standing{fit: pool.FitsNever, block: b}
 	}
 	crowding := t.now.crowding(node)
 	if crowding.obstacle == none {
 		if t.now.joins(node) {
-			return standing{fit: FitsNow}
+			return standing{fit: pool.FitsNow}
 		}
 		crowding = block{obstacle: noCompanion}
 	}
 	if !t.alone.joins(node) && !slices.ContainsFunc(t.companions, func(meets func(int) bool) bool { return meets(node) }) {
-		return standing{fit: FitsNever, block: block{obstacle: noCompanion}}
+		return standing{fit: pool.FitsNever, block: block{obstacle: noCompanion}}
 	}
 	if b := t.empty.crowding(node); b.obstacle != none {
-		return standing{fit: FitsNever, block: b}
+		return standing{fit: pool.FitsNever, block: b}
 	}
 	if b := t.alone.crowding(node); b.obstacle != none {
-		return standing{fit: FitsNever, block: block{ownPods, b.name}}
+		return standing{fit: pool.FitsNever, block: block{ownPods, b.name}}
 	}
-	return standing{fit: FitsLater, block: crowding}
+	return standing{fit: pool.FitsLater, block: crowding}
 }

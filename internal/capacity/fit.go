@@ -9,11 +9,12 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Fit is how a pod, or a group of pods, stands to the whole cluster.
 type Fit struct {
-	When NodeFit
+	When pool.NodeFit
 	// Reason and Why are set unless it fits now. Why is a clause that can follow "but", and names no other tenant.
 	Reason cause.Reason
 	Why    string
@@ -35,7 +36,7 @@ type Fit struct {
 	// standings works the nodes out again: to keep them for every pod would take pods x nodes of memory.
 	standings func() func(node int) standing
 	// size is set for a group; a pod's depends on the job's other pods.
-	size *Size
+	size *pool.Size
 	// within lists the nodes that a pinned pod waits for.
 	within []int
 }
@@ -51,7 +52,7 @@ func (v *View) Fit(pod *cluster.Pod) *Fit {
 	fit := &Fit{Resource: string(d.gpu.resource), PerPod: d.gpu.amount, Unmodelled: d.unmodelled}
 	v.fits[shape] = fit
 	if d.impossible != "" {
-		fit.When, fit.Reason, fit.Why = FitsNever, cause.NoSuchDevice, d.impossible
+		fit.When, fit.Reason, fit.Why = pool.FitsNever, cause.NoSuchDevice, d.impossible
 		return fit
 	}
 	fit.standings = func() func(int) standing { return v.trialAmong(d, nil).stand }
@@ -60,23 +61,23 @@ func (v *View) Fit(pod *cluster.Pod) *Fit {
 	fit.Busy, fit.Contended = len(s.later), s.contended
 	switch {
 	case s.now > 0:
-		fit.When = FitsNow
+		fit.When = pool.FitsNow
 	case len(s.later) > 0:
-		fit.When = FitsLater
+		fit.When = pool.FitsLater
 		t.explainWait(fit, s)
 	default:
-		fit.When = FitsNever
+		fit.When = pool.FitsNever
 		fit.Reason, fit.Why = t.explainNever(s.nearest)
 	}
 	return fit
 }
 
 // Size is what the fit is about: one pod, or the pod set that decided it.
-func (f *Fit) Size() Size {
+func (f *Fit) Size() pool.Size {
 	if f.size != nil {
 		return *f.size
 	}
-	return Size{Resource: f.Resource, PerPod: f.PerPod, Pods: 1}
+	return pool.Size{Resource: f.Resource, PerPod: f.PerPod, Pods: 1}
 }
 
 // AsksForAccelerator reports whether the pod is GPU work.
@@ -96,9 +97,9 @@ func (v *View) AsksForAccelerator(pod *cluster.Pod) bool {
 }
 
 // Asked gives the accelerator that the pod asks for, and how many.
-func (v *View) Asked(pod *cluster.Pod) Size {
+func (v *View) Asked(pod *cluster.Pod) pool.Size {
 	gpu := v.demandOf(pod).gpu
-	return Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: 1}
+	return pool.Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: 1}
 }
 
 // shapeOf is a key for all that decides a demand's fit. Labels count only through the rules that they match.
@@ -152,7 +153,7 @@ func (t *trial) following(leader *trial) func(node int) bool {
 		}
 	}
 	for node := range nodes {
-		if takesLeader[node] = leader.stand(node).fit != FitsNever; takesLeader[node] {
+		if takesLeader[node] = leader.stand(node).fit != pool.FitsNever; takesLeader[node] {
 			for _, key := range keys {
 				reach.add(&nodes[node], key)
 			}

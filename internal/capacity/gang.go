@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // gang is pods of one shape that must all be placed, in one of several pools.
@@ -78,25 +79,25 @@ func (g *gang) gpu() ask { return g.pools[0].demand.gpu }
 func (v *View) fitGangs(gangs []*gang, now *world) *Fit {
 	for _, g := range gangs {
 		if largest, _ := g.roomIn(v.alone); largest < g.count {
-			fit := v.fitAbout(g, now, FitsNever)
+			fit := v.fitAbout(g, now, pool.FitsNever)
 			fit.Reason, fit.Why = v.explainGangNever(g, largest)
 			return fit
 		}
 	}
 	unplaced, sure := firstUnplaced(gangs, v.alone)
 	if unplaced != nil {
-		fit := v.fitAbout(unplaced, now, FitsNever)
+		fit := v.fitAbout(unplaced, now, pool.FitsNever)
 		fit.Reason, fit.Why = cause.TooLarge, "the suitable nodes cannot hold it together with the other pod sets, even with every other tenant gone"
 		return fit
 	}
 	var fit *Fit
 	if waiting, _ := firstUnplaced(gangs, now); waiting != nil {
-		fit = v.fitAbout(waiting, now, FitsLater)
+		fit = v.fitAbout(waiting, now, pool.FitsLater)
 		fit.Reason, fit.Why = v.explainGangWait(waiting, now)
 	} else {
 		fit = v.fitAbout(slices.MaxFunc(gangs, func(a, b *gang) int {
 			return cmp.Compare(a.count*a.gpu().amount, b.count*b.gpu().amount)
-		}), now, FitsNow)
+		}), now, pool.FitsNow)
 	}
 	for _, g := range gangs {
 		fit.Unmodelled = append(fit.Unmodelled, g.pools[0].demand.unmodelled...)
@@ -108,13 +109,13 @@ func (v *View) fitGangs(gangs []*gang, now *world) *Fit {
 	return fit
 }
 
-func (v *View) fitAbout(g *gang, now *world, when NodeFit) *Fit {
+func (v *View) fitAbout(g *gang, now *world, when pool.NodeFit) *Fit {
 	gpu := g.gpu()
 	return &Fit{
 		When: when, Resource: string(gpu.resource), PerPod: gpu.amount, PodSet: g.name,
 		Contended: !slices.Equal(now.usedOf(gpu.resource), v.alone.usedOf(gpu.resource)),
 		domain:    g.level,
-		size:      &Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: int(g.count), SameDomain: g.level},
+		size:      &pool.Size{Resource: string(gpu.resource), PerPod: gpu.amount, Pods: int(g.count), SameDomain: g.level},
 		standings: func() func(int) standing { return v.gangStandings(g, now) },
 	}
 }
@@ -129,13 +130,13 @@ func (v *View) gangStandings(g *gang, now *world) func(node int) standing {
 			s := t.stand(node)
 			domain, labelled := domainOf(&v.state.Nodes[node], p.path)
 			switch short := (block{domainShort, g.level}); {
-			case s.fit == FitsNever || g.level == "":
+			case s.fit == pool.FitsNever || g.level == "":
 			case !labelled:
-				s = standing{fit: FitsNever, block: block{noDomain, g.level}}
+				s = standing{fit: pool.FitsNever, block: block{noDomain, g.level}}
 			case !holdsAlone[domain]:
-				s = standing{FitsNever, short, s.fit == FitsNow && g.piecemeal}
-			case s.fit == FitsNow && !holdsNow[domain]:
-				s = standing{FitsLater, short, g.piecemeal}
+				s = standing{pool.FitsNever, short, s.fit == pool.FitsNow && g.piecemeal}
+			case s.fit == pool.FitsNow && !holdsNow[domain]:
+				s = standing{pool.FitsLater, short, g.piecemeal}
 			}
 			if i == 0 || s.betterThan(best[node]) {
 				best[node] = s
@@ -154,7 +155,7 @@ func (g *gang) domainsHolding(p nodeGroup, w *world) map[string]bool {
 }
 
 func (s standing) betterThan(other standing) bool {
-	order := []NodeFit{FitsNever, FitsLater, FitsNow}
+	order := []pool.NodeFit{pool.FitsNever, pool.FitsLater, pool.FitsNow}
 	return cmp.Or(cmp.Compare(slices.Index(order, s.fit), slices.Index(order, other.fit)), cmp.Compare(s.obstacle, other.obstacle)) > 0
 }
 
@@ -164,9 +165,9 @@ func (v *View) explainGangNever(g *gang, largest int64) (cause.Reason, string) {
 	}
 	switch {
 	case largest > 0 && g.level == "":
-		return cause.TooLarge, fmt.Sprintf("the suitable nodes hold only %s, even when empty", Count(largest, "such pod"))
+		return cause.TooLarge, fmt.Sprintf("the suitable nodes hold only %s, even when empty", pool.Count(largest, "such pod"))
 	case largest > 0:
-		return cause.TooLarge, fmt.Sprintf("the largest %s holds only %s, even when empty", domainWord(g.level), Count(largest, "such pod"))
+		return cause.TooLarge, fmt.Sprintf("the largest %s holds only %s, even when empty", pool.DomainWord(g.level), pool.Count(largest, "such pod"))
 	}
 	var nearest *trial
 	var obstacle block
@@ -189,9 +190,9 @@ func (v *View) explainGangWait(g *gang, now *world) (cause.Reason, string) {
 	case largest >= g.count:
 		return cause.Full, "other tenants leave too little room for it together with the other pod sets"
 	case total >= g.count && g.level == corev1.LabelHostname:
-		return cause.Fragmented, fmt.Sprintf("other tenants leave room for at most %s on any node", Count(largest, "pod"))
+		return cause.Fragmented, fmt.Sprintf("other tenants leave room for at most %s on any node", pool.Count(largest, "pod"))
 	case total >= g.count:
-		return cause.Topology, fmt.Sprintf("other tenants leave room for at most %s in any %s", Count(largest, "pod"), domainWord(g.level))
+		return cause.Topology, fmt.Sprintf("other tenants leave room for at most %s in any %s", pool.Count(largest, "pod"), pool.DomainWord(g.level))
 	}
 	for _, p := range g.pools {
 		t := v.trialOf(p.demand, now)
@@ -204,14 +205,14 @@ func (v *View) explainGangWait(g *gang, now *world) (cause.Reason, string) {
 			return fit.Reason, fit.Why
 		}
 	}
-	return cause.Full, fmt.Sprintf("other tenants leave room for only %s", Count(total, "pod"))
+	return cause.Full, fmt.Sprintf("other tenants leave room for only %s", pool.Count(total, "pod"))
 }
 
 // shortBesideGPUs names the resource that is short although GPUs are free for count pods.
 func (t *trial) shortBesideGPUs(count int64) (short corev1.ResourceName) {
 	gpu := t.demand.gpu
 	for node := range t.view.state.Nodes {
-		if gpu.amount == 0 || t.stand(node).fit == FitsNever {
+		if gpu.amount == 0 || t.stand(node).fit == pool.FitsNever {
 			continue
 		}
 		count -= max(t.now.allocatable[0][node]-t.now.used[0][node], 0) / gpu.amount

@@ -9,16 +9,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Take counts the accelerators of every node.
-func Take(state *cluster.State, options Options) Inventory {
+func Take(state *cluster.State, options Options) pool.Inventory {
 	return NewView(state, Ownership{}, options).Inventory(nil)
 }
 
 // Inventory counts the accelerators of every node and, given a fit, says how each node stands to it.
-func (v *View) Inventory(fit *Fit) Inventory {
-	inventory := Inventory{Rows: []Row{}, DomainKeys: v.domainKeys(fit)}
+func (v *View) Inventory(fit *Fit) pool.Inventory {
+	inventory := pool.Inventory{Rows: []pool.Row{}, DomainKeys: v.domainKeys(fit)}
 	var stand func(node int) standing
 	if fit != nil && fit.standings != nil {
 		stand = fit.standings()
@@ -32,7 +33,7 @@ func (v *View) Inventory(fit *Fit) Inventory {
 				}
 			}
 		}
-		total := Total{Resource: string(resource)}
+		total := pool.Total{Resource: string(resource)}
 		var used, free int64
 		for _, row := range rows {
 			if row == nil {
@@ -50,7 +51,7 @@ func (v *View) Inventory(fit *Fit) Inventory {
 			inventory.Totals = append(inventory.Totals, total)
 		}
 	}
-	slices.SortFunc(inventory.Rows, func(a, b Row) int {
+	slices.SortFunc(inventory.Rows, func(a, b pool.Row) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Resource, b.Resource))
 	})
 	return inventory
@@ -60,7 +61,7 @@ func (v *View) Inventory(fit *Fit) Inventory {
 func (v *View) ResourcesWithRoom() []string {
 	found := []string{}
 	for _, row := range v.Inventory(nil).Rows {
-		if row.Schedulable && row.knownFree() > 0 && !slices.Contains(found, row.Resource) {
+		if row.Schedulable && row.KnownFree() > 0 && !slices.Contains(found, row.Resource) {
 			found = append(found, row.Resource)
 		}
 	}
@@ -87,8 +88,8 @@ func (v *View) shownResources() []corev1.ResourceName {
 }
 
 // rowsOf gives a row by position for each node that names the resource, even with an amount of zero.
-func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*Row {
-	rows := make([]*Row, len(v.state.Nodes))
+func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*pool.Row {
+	rows := make([]*pool.Row, len(v.state.Nodes))
 	allocatable, used := v.allocatableOf(resource), v.now.usedOf(resource)
 	known := v.KnowsUsage(string(resource))
 	for i := range rows {
@@ -97,7 +98,7 @@ func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*Row 
 		if _, named := node.Allocatable[resource]; !named && !hasSlice && used[i] == 0 {
 			continue
 		}
-		row := &Row{
+		row := &pool.Row{
 			Name: node.Name, Resource: string(resource), Allocatable: allocatable[i],
 			Model: cmp.Or(model, modelOf(node, string(resource))), Sharing: sharingOf(node, string(resource)),
 		}
@@ -112,13 +113,13 @@ func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*Row 
 	}
 	for _, h := range v.holdersOf(resource) {
 		if row, amount := rows[h.node], h.pod.Requests[resource]; row != nil && amount > 0 {
-			row.addHolder(h, amount, v.options.ShowTenants)
+			addHolder(row, h, amount, v.options.ShowTenants)
 		}
 	}
 	return rows
 }
 
-func (r *Row) addHolder(h holder, amount int64, named bool) {
+func addHolder(r *pool.Row, h holder, amount int64, named bool) {
 	switch h.tenure {
 	case own:
 		r.Own += amount
@@ -132,11 +133,11 @@ func (r *Row) addHolder(h holder, amount int64, named bool) {
 	if !named {
 		return
 	}
-	at, found := slices.BinarySearchFunc(r.Holders, h.pod.Namespace, func(h Holder, namespace string) int {
+	at, found := slices.BinarySearchFunc(r.Holders, h.pod.Namespace, func(h pool.Holder, namespace string) int {
 		return cmp.Compare(h.Namespace, namespace)
 	})
 	if !found {
-		r.Holders = slices.Insert(r.Holders, at, Holder{Namespace: h.pod.Namespace})
+		r.Holders = slices.Insert(r.Holders, at, pool.Holder{Namespace: h.pod.Namespace})
 	}
 	r.Holders[at].Count += amount
 }

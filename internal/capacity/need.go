@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
-
-const nvidiaGPU = "nvidia.com/gpu"
 
 // Need is pods that do not exist yet, and must all fit at once.
 type Need struct {
@@ -65,7 +64,7 @@ func (v *View) candidates(need Need) []string {
 	if len(v.options.Resources) > 0 {
 		return v.options.Resources
 	}
-	likeliest, most := nvidiaGPU, int64(0)
+	likeliest, most := pool.NvidiaGPU, int64(0)
 	for _, resource := range v.shownResources() {
 		var offered int64
 		for node, amount := range v.allocatableOf(resource) {
@@ -73,8 +72,8 @@ func (v *View) candidates(need Need) []string {
 				offered += amount
 			}
 		}
-		if resource == nvidiaGPU && offered > 0 {
-			return []string{nvidiaGPU}
+		if resource == pool.NvidiaGPU && offered > 0 {
+			return []string{pool.NvidiaGPU}
 		}
 		if offered > most || most == 0 && !v.Advertises(likeliest) && v.Advertises(string(resource)) {
 			likeliest, most = string(resource), offered
@@ -118,7 +117,7 @@ func (v *View) place(need Need, resource string) Placement {
 		}
 	}
 	slices.Sort(placement.Fitting)
-	if placement.When != FitsNow {
+	if placement.When != pool.FitsNow {
 		return placement
 	}
 	chosen := v.choose(p.berthsIn(v.now), g.count, need.Seed)

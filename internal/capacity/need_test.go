@@ -12,6 +12,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 const gpu = "nvidia.com/gpu"
@@ -35,7 +36,7 @@ func racks(used ...int64) *cluster.State {
 
 func TestPlace(t *testing.T) {
 	type answer struct {
-		When               capacity.NodeFit
+		When               pool.NodeFit
 		Reason             cause.Reason
 		Fitting, Preferred []string
 	}
@@ -48,51 +49,51 @@ func TestPlace(t *testing.T) {
 	}{
 		"the roomiest node, not the nuisance": {
 			racks(7, 4, 2), nil, capacity.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
-			answer{capacity.FitsNow, "", []string{"n0", "n1", "n2"}, []string{"n2"}},
+			answer{pool.FitsNow, "", []string{"n0", "n1", "n2"}, []string{"n2"}},
 		},
 		"no node for both": {
 			racks(7, 7), nil, capacity.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
-			answer{capacity.FitsLater, cause.Fragmented, []string{"n0", "n1"}, none},
+			answer{pool.FitsLater, cause.Fragmented, []string{"n0", "n1"}, none},
 		},
 		"several nodes": {
 			racks(4, 0, 8), nil, capacity.Need{GPUs: 4, Pods: 3},
-			answer{capacity.FitsNow, "", []string{"n0", "n1"}, []string{"n1", "n0"}},
+			answer{pool.FitsNow, "", []string{"n0", "n1"}, []string{"n1", "n0"}},
 		},
 		"racks of one name in two blocks": {
 			racks(0, 8, 0, 8), []string{"block", "rack"}, capacity.Need{GPUs: 8, Pods: 2, SameDomain: "rack"},
-			answer{capacity.FitsLater, cause.Topology, []string{"n0", "n2"}, none},
+			answer{pool.FitsLater, cause.Topology, []string{"n0", "n2"}, none},
 		},
 		"no block is large enough": {
 			racks(8, 8, 8, 8), nil, capacity.Need{GPUs: 8, Pods: 3, SameDomain: "block"},
-			answer{capacity.FitsNever, cause.TooLarge, none, none},
+			answer{pool.FitsNever, cause.TooLarge, none, none},
 		},
 		"no node has the domain's label": {
 			racks(0), nil, capacity.Need{GPUs: 1, SameDomain: "row"},
-			answer{capacity.FitsNever, cause.NoSuchNode, none, none},
+			answer{pool.FitsNever, cause.NoSuchNode, none, none},
 		},
 		"CPU for only one of two pods": {
 			racks(0), nil, capacity.Need{GPUs: 1, Pods: 2, Requests: cluster.Resources{corev1.ResourceCPU: 6_000}},
-			answer{capacity.FitsLater, cause.CPU, []string{"n0"}, none},
+			answer{pool.FitsLater, cause.CPU, []string{"n0"}, none},
 		},
 		"the selected node is full": {
 			racks(8, 0), nil, capacity.Need{GPUs: 1, NodeSelector: labels.SelectorFromSet(labels.Set{corev1.LabelHostname: "n0"})},
-			answer{capacity.FitsLater, cause.Pinned, none, none},
+			answer{pool.FitsLater, cause.Pinned, none, none},
 		},
 		"tolerations replace the default": {
 			racks(0), nil, capacity.Need{GPUs: 1, Tolerations: []corev1.Toleration{{Key: "spot", Operator: corev1.TolerationOpExists}}},
-			answer{capacity.FitsNever, cause.Taint, none, none},
+			answer{pool.FitsNever, cause.Taint, none, none},
 		},
 		"a higher priority preempts": {
 			racks(8), nil, capacity.Need{GPUs: 8, Priority: new(int32(11))},
-			answer{capacity.FitsNow, "", []string{"n0"}, []string{"n0"}},
+			answer{pool.FitsNow, "", []string{"n0"}, []string{"n0"}},
 		},
 		"but prefers free room": {
 			racks(8, 6), nil, capacity.Need{GPUs: 2, Priority: new(int32(11))},
-			answer{capacity.FitsNow, "", []string{"n0", "n1"}, []string{"n1"}},
+			answer{pool.FitsNow, "", []string{"n0", "n1"}, []string{"n1"}},
 		},
 		"an equal priority does not": {
 			racks(8), nil, capacity.Need{GPUs: 1, Priority: new(int32(10))},
-			answer{capacity.FitsLater, cause.Full, none, none},
+			answer{pool.FitsLater, cause.Full, none, none},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -138,8 +139,8 @@ func TestANodeInNoDomainIsNoNuisance(t *testing.T) {
 
 func TestTheJobsOwnNodesComeFirst(t *testing.T) {
 	var got []string
-	for _, row := range capacity.ByRelevance([]capacity.Row{
-		{Name: "elsewhere", Nuisance: true, Fit: capacity.FitsNever}, {Name: "beside", Fit: capacity.FitsLater}, {Name: "own", Own: 8, Fit: capacity.FitsNever},
+	for _, row := range pool.ByRelevance([]pool.Row{
+		{Name: "elsewhere", Nuisance: true, Fit: pool.FitsNever}, {Name: "beside", Fit: pool.FitsLater}, {Name: "own", Own: 8, Fit: pool.FitsNever},
 	}) {
 		got = append(got, row.Name)
 	}
@@ -179,10 +180,10 @@ func TestSizeFits(t *testing.T) {
 	unread.Gaps = []cluster.Gap{{Kind: cluster.KindPods}}
 	cordoned := racks(0, 8)
 	cordoned.Nodes[0].Unschedulable = true
-	pair := capacity.Size{Resource: gpu, PerPod: 1, Pods: 2, SameDomain: corev1.LabelHostname}
+	pair := pool.Size{Resource: gpu, PerPod: 1, Pods: 2, SameDomain: corev1.LabelHostname}
 	for name, c := range map[string]struct {
 		state       *cluster.State
-		size        capacity.Size
+		size        pool.Size
 		fits, known bool
 	}{
 		"room on one node":          {racks(7, 6), pair, true, true},
@@ -190,7 +191,7 @@ func TestSizeFits(t *testing.T) {
 		"room on a cordoned node":   {cordoned, pair, false, true},
 		"usage could not be read":   {unread, pair, false, false},
 		"the pool has yet to grow":  {racks(), pair, false, false},
-		"a record with no GPU size": {racks(0), capacity.Size{Resource: gpu}, false, false},
+		"a record with no GPU size": {racks(0), pool.Size{Resource: gpu}, false, false},
 	} {
 		if fits, known := capacity.SizeFits(c.state, c.size); fits != c.fits || known != c.known {
 			t.Errorf("%s: got fits %t, known %t", name, fits, known)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 func fitPodSets(state *cluster.State, sets ...cluster.PodSet) *capacity.Fit {
@@ -56,11 +57,11 @@ func TestPodSetsFitExactlyWhenSomePackingDoes(t *testing.T) {
 			for _, count := range used {
 				now, alone = append(now, [2]int64{8 - count, 8}), append(alone, [2]int64{8, 16})
 			}
-			want := capacity.FitsNever
+			want := pool.FitsNever
 			if fitsSomehow(now, sets, 0, 0) {
-				want = capacity.FitsNow
+				want = pool.FitsNow
 			} else if fitsSomehow(alone, sets, 0, 0) {
-				want = capacity.FitsLater
+				want = pool.FitsLater
 			}
 			if got := fitPodSets(racks(used...), sets...); got.When != want || len(got.Unmodelled) > 0 {
 				t.Fatalf("got %s %v, want %s", got.When, got.Unmodelled, want)
@@ -71,14 +72,14 @@ func TestPodSetsFitExactlyWhenSomePackingDoes(t *testing.T) {
 
 func TestPackingManyNodes(t *testing.T) {
 	state := racks(make([]int64, 60)...)
-	if got := fitPodSets(state, podSet(30, 8, 0, ""), podSet(61, 4, 0, "")); got.When != capacity.FitsNever {
+	if got := fitPodSets(state, podSet(30, 8, 0, ""), podSet(61, 4, 0, "")); got.When != pool.FitsNever {
 		t.Errorf("more GPUs than there are: got %s", got.When)
 	}
-	if got := fitPodSets(state, podSet(60, 5, 0, ""), podSet(60, 3, 0, "")); got.When == capacity.FitsNever || len(got.Unmodelled) > 0 {
+	if got := fitPodSets(state, podSet(60, 5, 0, ""), podSet(60, 3, 0, "")); got.When == pool.FitsNever || len(got.Unmodelled) > 0 {
 		t.Errorf("every GPU: got %s %v", got.When, got.Unmodelled)
 	}
 	// No two of these share a node, which only trying them all would show.
-	if got := fitPodSets(state, podSet(30, 6, 0, ""), podSet(31, 5, 0, "")); got.When == capacity.FitsNever || len(got.Unmodelled) != 1 {
+	if got := fitPodSets(state, podSet(30, 6, 0, ""), podSet(31, 5, 0, "")); got.When == pool.FitsNever || len(got.Unmodelled) != 1 {
 		t.Errorf("a search that gives up proves nothing, and must say so: got %s %v", got.When, got.Unmodelled)
 	}
 }

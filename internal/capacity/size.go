@@ -6,19 +6,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Whole widens one pod's fit to what another attempt would need: that pod, the
 // others that wait like it, and those of the job that are already placed beside it.
 // The fit that it returns also flags nuisance nodes.
-func (v *View) Whole(fit *Fit, waiting []*Fit) (*Fit, *Size) {
+func (v *View) Whole(fit *Fit, waiting []*Fit) (*Fit, *pool.Size) {
 	if fit.PerPod == 0 {
 		return fit, nil
 	}
 	if fit.size != nil {
 		return fit, fit.size
 	}
-	size := Size{Resource: fit.Resource, PerPod: fit.PerPod, SameDomain: fit.domain}
+	size := pool.Size{Resource: fit.Resource, PerPod: fit.PerPod, SameDomain: fit.domain}
 	var total int64
 	add := func(amount int64) {
 		total += amount
@@ -92,7 +93,7 @@ func (v *View) besideOf(fit *Fit) func(node int) bool {
 // SizeFits reports whether a recorded need fits now. A record holds no
 // tolerations, so any node in service counts. known is false if usage could not
 // be read, or if the need exceeds even the empty cluster, as when a pool has yet to grow.
-func SizeFits(state *cluster.State, size Size) (fits, known bool) {
+func SizeFits(state *cluster.State, size pool.Size) (fits, known bool) {
 	v := NewView(state, Ownership{}, Options{Resources: []string{size.Resource}})
 	if !v.KnowsNodes() || !v.KnowsUsage(size.Resource) || size.PerPod <= 0 {
 		return false, false

@@ -4,23 +4,25 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // standing is how one node stands to a need.
 type standing struct {
-	fit NodeFit
+	fit pool.NodeFit
 	block
 	nuisance bool
 }
 
-func (s standing) annotate(row *Row) {
-	if row.Used == nil && s.fit != FitsNever {
+func (s standing) annotate(row *pool.Row) {
+	if row.Used == nil && s.fit != pool.FitsNever {
 		return
 	}
 	row.Fit, row.WhyNot, row.Nuisance = s.fit, s.words(row), s.nuisance
 }
 
-func (s standing) words(row *Row) string {
+func (s standing) words(row *pool.Row) string {
 	switch s.obstacle {
 	case none:
 	case noAccelerator:
@@ -50,24 +52,24 @@ func (s standing) words(row *Row) string {
 			return "at its pod limit"
 		case s.name != row.Resource:
 			return "not enough free " + resourceWords(s.name)
-		case row.knownFree() == 0:
+		case row.KnownFree() == 0:
 			return "full"
 		}
-		return fmt.Sprintf("only %d free", row.knownFree())
+		return fmt.Sprintf("only %d free", row.KnownFree())
 	case noDomain:
-		return "is in no " + domainWord(s.name)
+		return "is in no " + pool.DomainWord(s.name)
 	case domainShort:
 		if s.name == corev1.LabelHostname {
 			return "no room for all the pods"
 		}
-		return "its " + domainWord(s.name) + " has no room for all the pods"
+		return "its " + pool.DomainWord(s.name) + " has no room for all the pods"
 	}
 	return ""
 }
 
 func resourceWords(resource string) string {
 	switch resource {
-	case nvidiaGPU:
+	case pool.NvidiaGPU:
 		return "GPUs"
 	case string(corev1.ResourceCPU):
 		return "CPU"
@@ -75,28 +77,4 @@ func resourceWords(resource string) string {
 		return "room for pods"
 	}
 	return resource
-}
-
-// Count writes an amount with its noun, such as "1 GPU" or "2 pods".
-func Count[N int | int64](amount N, noun string) string {
-	if amount == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", amount, noun)
-}
-
-// String describes the size, such as "2 pods of 4 GPUs each in one rack".
-func (s Size) String() string {
-	words := Count(s.PerPod, Unit(s.Resource))
-	if s.Pods <= 1 {
-		return words
-	}
-	words = fmt.Sprintf("%d pods of %s each", s.Pods, words)
-	switch s.SameDomain {
-	case "":
-		return words
-	case corev1.LabelHostname:
-		return words + " on one node"
-	}
-	return words + " in one " + domainWord(s.SameDomain)
 }

@@ -1,3 +1,5 @@
+// Package fit counts accelerators and works out what fits where, as the
+// scheduler would. It does no I/O.
 package capacity
 
 import (

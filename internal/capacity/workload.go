@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // FitWorkload judges all the pod sets of a Kueue workload together, against the
@@ -74,7 +75,7 @@ func (v *View) overQuota(w *cluster.Workload) *Fit {
 		}
 		if left[resource] < 0 {
 			return &Fit{
-				When: FitsNever, Reason: cause.OverLimit,
+				When: pool.FitsNever, Reason: cause.OverLimit,
 				Why: "its pod sets together ask for more " + resourceWords(string(resource)) + " than its queue's quota can ever give",
 			}
 		}
@@ -89,7 +90,7 @@ func (v *View) addPools(g *gang, w *cluster.Workload, set *cluster.PodSet, refus
 	template.Namespace = w.Namespace
 	size := v.Asked(&template)
 	size.Pods, size.SameDomain = int(g.count), g.level
-	never := &Fit{When: FitsNever, Resource: size.Resource, PerPod: size.PerPod, PodSet: g.name, size: &size}
+	never := &Fit{When: pool.FitsNever, Resource: size.Resource, PerPod: size.PerPod, PodSet: g.name, size: &size}
 
 	var open, mayGrow bool
 	for _, f := range v.flavorsFor(w, set, corev1.ResourceName(size.Resource)) {

@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
@@ -27,7 +27,7 @@ func runDiagnose(ctx context.Context, in *invocation) error {
 	return nil
 }
 
-func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capacity.Inventory) {
+func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *pool.Inventory) {
 	if len(in.options.Namespaces) == 0 && !in.fromSnapshot() {
 		state.DoubtDefaultNamespace()
 	}
@@ -36,7 +36,7 @@ func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *capa
 }
 
 // finishVerdict applies the user's patterns and adds the state's caveats. It gives no inventory if the nodes could not be read.
-func (in *invocation) finishVerdict(state *cluster.State, v verdict.Verdict, inventory capacity.Inventory) (verdict.Verdict, *capacity.Inventory) {
+func (in *invocation) finishVerdict(state *cluster.State, v verdict.Verdict, inventory pool.Inventory) (verdict.Verdict, *pool.Inventory) {
 	v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns)
 	v.Source, v.Notes = verdict.FromCluster, in.caveats(state, v.Notes)
 	if state.Missing(cluster.KindNodes, "") {
@@ -50,7 +50,7 @@ func unreadableCluster(err error) verdict.Verdict {
 }
 
 // publishDiagnosis leaves the record first, in case the step is being killed.
-func (in *invocation) publishDiagnosis(v verdict.Verdict, inventory *capacity.Inventory) error {
+func (in *invocation) publishDiagnosis(v verdict.Verdict, inventory *pool.Inventory) error {
 	in.leaveRecord(v, inventory)
 	return in.publishJudgement(in.judgement(v, inventory), report.Diagnosis(v, inventory))
 }

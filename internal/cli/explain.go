@@ -8,9 +8,9 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -29,7 +29,7 @@ func runExplain(ctx context.Context, in *invocation) error {
 	}
 
 	options := joblog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
-	var inventory *capacity.Inventory
+	var inventory *pool.Inventory
 	if in.clusterGiven() {
 		state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
 		if err != nil {

@@ -7,11 +7,12 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 )
 
 type inventoryResult struct {
-	*capacity.Inventory
+	*pool.Inventory
 	Notes []string `json:"notes,omitempty"`
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/runner"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
@@ -136,7 +136,7 @@ func terminalWidth(stream io.Writer) (width int, interactive bool) {
 }
 
 // leaveRecord prints the line that rerun reads. Outside Actions nothing would read it.
-func (in *invocation) leaveRecord(v verdict.Verdict, inventory *capacity.Inventory) {
+func (in *invocation) leaveRecord(v verdict.Verdict, inventory *pool.Inventory) {
 	if !in.runner.Active() && in.runner.Attempt().Run == 0 {
 		return
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -20,10 +20,10 @@ const (
 type judgement struct {
 	Decision decision `json:"decision"`
 	verdict.Verdict
-	*capacity.Inventory
+	*pool.Inventory
 }
 
-func (in *invocation) judgement(v verdict.Verdict, inventory *capacity.Inventory) judgement {
+func (in *invocation) judgement(v verdict.Verdict, inventory *pool.Inventory) judgement {
 	j := judgement{decideFail, v, withRows(inventory)}
 	if slices.Contains(in.options.RerunOn, v.Cause) {
 		j.Decision = decideRerun
@@ -35,9 +35,9 @@ func (in *invocation) judgement(v verdict.Verdict, inventory *capacity.Inventory
 }
 
 // withRows makes an empty table [] in JSON, not null.
-func withRows(inventory *capacity.Inventory) *capacity.Inventory {
+func withRows(inventory *pool.Inventory) *pool.Inventory {
 	if inventory != nil && inventory.Rows == nil {
-		inventory.Rows = []capacity.Row{}
+		inventory.Rows = []pool.Row{}
 	}
 	return inventory
 }

@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
@@ -27,7 +27,7 @@ type runJSON struct {
 	RunAttempt  int           `json:"runAttempt"`
 	MaxAttempts int           `json:"maxAttempts"`
 	Attempts    []attemptJSON `json:"attempts,omitempty"`
-	*capacity.Inventory
+	*pool.Inventory
 }
 
 type sweepJSON struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
@@ -39,7 +40,7 @@ type waitResult struct {
 	Reason   cause.Reason `json:"reason,omitempty"`
 	Message  string       `json:"message"`
 	Notes    []string     `json:"notes,omitempty"`
-	*capacity.Inventory
+	*pool.Inventory
 }
 
 // waiter holds the latest look at the cluster.
@@ -199,7 +200,7 @@ func (w *waiter) giveUp(err error) error {
 }
 
 // announce leaves the record first, in case the step is being killed.
-func (w *waiter) announce(v verdict.Verdict, inventory *capacity.Inventory) error {
+func (w *waiter) announce(v verdict.Verdict, inventory *pool.Inventory) error {
 	w.leaveRecord(v, inventory)
 	o := w.outlook
 	r := waitResult{
@@ -219,7 +220,7 @@ func (w *waiter) announce(v verdict.Verdict, inventory *capacity.Inventory) erro
 	}})
 }
 
-func (w *waiter) document(v verdict.Verdict, inventory *capacity.Inventory) *report.Doc {
+func (w *waiter) document(v verdict.Verdict, inventory *pool.Inventory) *report.Doc {
 	if waited := time.Since(w.began).Round(time.Second); waited > 0 && w.options.Timeout > 0 && inventory != nil {
 		v.Notes = append([]string{fmt.Sprintf("Waited %s, of at most %s.", waited, w.options.Timeout)}, v.Notes...)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/child"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
@@ -61,10 +62,10 @@ func outlast(ctx context.Context, while time.Duration) (context.Context, context
 }
 
 // judgeViews gives the weightiest verdict of any view, and among equals the latest.
-func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ownership) (verdict.Verdict, *capacity.Inventory) {
+func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ownership) (verdict.Verdict, *pool.Inventory) {
 	var chosen *cluster.State
 	var best verdict.Verdict
-	var inventory capacity.Inventory
+	var inventory pool.Inventory
 	for state := range views {
 		own.Namespaces = state.Namespaces
 		v, table := fromcluster.Judge(state, own, in.tableOptions())

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
@@ -202,12 +202,12 @@ func (t *tally) addJob(job policy.Job) {
 
 // involved names the nodes that a failure turned on, and whether each was a nuisance. It takes the
 // first of these that there are: where the job's pods were, where they were waiting to go, and what was full.
-func involved(rows []capacity.Row) map[string]bool {
+func involved(rows []pool.Row) map[string]bool {
 	nodes := map[string]bool{}
-	for _, applies := range []func(capacity.Row) bool{
-		func(row capacity.Row) bool { return row.Own > 0 || row.Nuisance },
-		func(row capacity.Row) bool { return row.Fit == capacity.FitsLater },
-		func(row capacity.Row) bool { return row.Allocatable > 0 && row.Free != nil && *row.Free == 0 },
+	for _, applies := range []func(pool.Row) bool{
+		func(row pool.Row) bool { return row.Own > 0 || row.Nuisance },
+		func(row pool.Row) bool { return row.Fit == pool.FitsLater },
+		func(row pool.Row) bool { return row.Allocatable > 0 && row.Free != nil && *row.Free == 0 },
 	} {
 		for _, row := range rows {
 			if applies(row) {

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cli"
 	"github.com/gpurerun/gpu-rerun/internal/history"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -49,7 +49,7 @@ func starvedOn(node string, run int64, attempt int) githubtest.Job {
 	record := verdict.Record{
 		Attempt: verdict.Attempt{Run: run, Number: attempt},
 		Verdict: &verdict.Verdict{Cause: cause.Saturation, Reason: cause.Pinned, Message: "The second pod could not join the first."},
-		Inventory: &capacity.Inventory{Rows: []capacity.Row{
+		Inventory: &pool.Inventory{Rows: []pool.Row{
 			{Name: node, Allocatable: 8, Own: 1, Nuisance: true},
 			{Name: "bystanding-node", Allocatable: 8, Free: new(int64(0))},
 		}},

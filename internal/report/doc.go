@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Doc is a report, ready to be rendered either way.
@@ -192,13 +194,5 @@ func leftOut(n int, noun string) string {
 	if noun == "" {
 		noun = "row"
 	}
-	return Count(n, "more "+noun) + " left out."
-}
-
-// Count writes "1 node" or "3 nodes".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return pool.Count(n, "more "+noun) + " left out."
 }

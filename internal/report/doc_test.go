@@ -14,8 +14,8 @@ import (
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -87,9 +87,9 @@ func TestOrdinaryTextIsLeftReadable(t *testing.T) {
 }
 
 func largeDiagnosis(nodes int) *report.Doc {
-	inventory := capacity.Inventory{Totals: []capacity.Total{{Resource: "nvidia.com/gpu", Nodes: nodes, Allocatable: int64(8 * nodes), Free: new(int64(1))}}}
+	inventory := pool.Inventory{Totals: []pool.Total{{Resource: "nvidia.com/gpu", Nodes: nodes, Allocatable: int64(8 * nodes), Free: new(int64(1))}}}
 	for i := range nodes {
-		inventory.Rows = append(inventory.Rows, capacity.Row{
+		inventory.Rows = append(inventory.Rows, pool.Row{
 			Name: fmt.Sprintf("node-%04d", i), Model: strings.Repeat("é", 100), Resource: "nvidia.com/gpu", Schedulable: true,
 			Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)), WhyNot: "needs 2, and 0 are free", Nuisance: i == nodes-1,
 		})
@@ -142,7 +142,7 @@ func TestTerminalFitsItsWindow(t *testing.T) {
 }
 
 func TestUnknownUsageIsNotZero(t *testing.T) {
-	inventory := capacity.Inventory{Rows: []capacity.Row{{Name: "a", Allocatable: 8, Schedulable: true}}, Totals: []capacity.Total{{Resource: "amd.com/gpu", Nodes: 1, Allocatable: 8}}}
+	inventory := pool.Inventory{Rows: []pool.Row{{Name: "a", Allocatable: 8, Schedulable: true}}, Totals: []pool.Total{{Resource: "amd.com/gpu", Nodes: 1, Allocatable: 8}}}
 	got := report.Inventory(inventory, nil).Markdown(1000)
 	if !strings.Contains(got, "| `a` | 8 | unknown | unknown |") || !strings.Contains(got, "usage unknown") {
 		t.Errorf("got:\n%s", got)

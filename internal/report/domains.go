@@ -4,11 +4,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // domains adds a table for the narrowest level that divides the nodes, and folds the wider ones away.
-func (d *Doc) domains(inventory capacity.Inventory, most int) {
+func (d *Doc) domains(inventory pool.Inventory, most int) {
 	for i, level := range inventory.ByLevel() {
 		table := domainTable(level, most, len(inventory.Totals) != 1)
 		if i == 0 {
@@ -19,7 +19,7 @@ func (d *Doc) domains(inventory capacity.Inventory, most int) {
 	}
 }
 
-func domainTable(level capacity.Level, most int, manyResources bool) Table {
+func domainTable(level pool.Level, most int, manyResources bool) Table {
 	shown := level.Domains[:min(len(level.Domains), most)]
 	table := Table{Noun: "domain", Omitted: level.Omitted + len(level.Domains) - len(shown), Columns: []Column{
 		{Title: "By " + path.Base(level.Key)}, {Title: "Resource"}, {Title: "Nodes", Numeric: true}, {Title: "Usage", Optional: true},
@@ -39,13 +39,13 @@ func domainTable(level capacity.Level, most int, manyResources bool) Table {
 }
 
 // domainNamer names a row's domain as briefly as is unambiguous, without the wide levels that all nodes share.
-func domainNamer(inventory capacity.Inventory) func(capacity.Row) string {
+func domainNamer(inventory pool.Inventory) func(pool.Row) string {
 	shared, depth := 0, inventory.DomainDepth()
 	for ; shared < depth-1 && inventory.Omitted == 0; shared++ {
 		first := inventory.Rows[0].DomainPath(shared, shared+1)
-		if slices.ContainsFunc(inventory.Rows, func(row capacity.Row) bool { return row.DomainPath(shared, shared+1) != first }) {
+		if slices.ContainsFunc(inventory.Rows, func(row pool.Row) bool { return row.DomainPath(shared, shared+1) != first }) {
 			break
 		}
 	}
-	return func(row capacity.Row) string { return row.DomainPath(shared, depth) }
+	return func(row pool.Row) string { return row.DomainPath(shared, depth) }
 }

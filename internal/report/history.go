@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/history"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // HistorySummary is a history in one sentence.
@@ -15,9 +16,9 @@ func HistorySummary(h history.Summary) string {
 	if h.Runs == 0 {
 		return "No run has ended in this period."
 	}
-	text := fmt.Sprintf("%d of %s failed at least once, and busy GPUs cost %s of runner time.", h.FailedRuns, Count(h.Runs, "run"), runnerTime(h.SaturationSeconds))
+	text := fmt.Sprintf("%d of %s failed at least once, and busy GPUs cost %s of runner time.", h.FailedRuns, pool.Count(h.Runs, "run"), runnerTime(h.SaturationSeconds))
 	if h.Unread > 0 {
-		text += fmt.Sprintf(" These are lower bounds: %s could not be read.", Count(h.Unread, "more failed or rerun run"))
+		text += fmt.Sprintf(" These are lower bounds: %s could not be read.", pool.Count(h.Unread, "more failed or rerun run"))
 	}
 	return text
 }
@@ -34,7 +35,7 @@ func History(h history.Summary) *Doc {
 	if len(h.Causes) > 0 {
 		d.List(
 			Text(fmt.Sprintf("Reruns made, by anyone: %d. Passed: %s.", h.Reruns.Made, passedShare(h.Reruns))),
-			Text(fmt.Sprintf("With these options, gpu-rerun would have rerun %s, unless newer work had replaced the run.", Count(h.WouldRerun, "attempt"))),
+			Text(fmt.Sprintf("With these options, gpu-rerun would have rerun %s, unless newer work had replaced the run.", pool.Count(h.WouldRerun, "attempt"))),
 		)
 		d.Heading("Failures by cause")
 		d.Table(causeTable(h.Causes))

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 const (
@@ -21,13 +21,13 @@ const (
 )
 
 // Nodes adds the inventory: totals, free GPUs by domain, then the nodes that matter most.
-func (d *Doc) Nodes(inventory capacity.Inventory) {
+func (d *Doc) Nodes(inventory pool.Inventory) {
 	d.Heading("GPU inventory")
 	d.inventory(inventory, screenRows)
 }
 
 // Inventory is the report of the inventory command. On a screen it lists every node.
-func Inventory(inventory capacity.Inventory, notes []string) *Doc {
+func Inventory(inventory pool.Inventory, notes []string) *Doc {
 	d := &Doc{}
 	d.Headline(Neutral, "GPU inventory")
 	d.inventory(inventory, len(inventory.Rows))
@@ -35,7 +35,7 @@ func Inventory(inventory capacity.Inventory, notes []string) *Doc {
 	return d
 }
 
-func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
+func (d *Doc) inventory(inventory pool.Inventory, onScreen int) {
 	if len(inventory.Rows) == 0 {
 		d.Paragraph(Plain("No node that could be read advertises an accelerator."))
 		return
@@ -43,7 +43,7 @@ func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
 	d.totals(inventory.Totals)
 	d.domains(inventory, domainRows)
 
-	rows := capacity.ByRelevance(inventory.Rows)
+	rows := pool.ByRelevance(inventory.Rows)
 	manyResources, domainOf := len(inventory.Totals) != 1, domainNamer(inventory)
 	table := func(from, to int) Table {
 		to = min(to, len(rows))
@@ -60,22 +60,22 @@ func (d *Doc) inventory(inventory capacity.Inventory, onScreen int) {
 		open, folded := table(0, openRows), table(openRows, openRows+foldedRows)
 		open.Omitted = 0
 		page.Table(open)
-		page.Details("The other "+Count(len(rows)-openRows+inventory.Omitted, folded.Noun), func(d *Doc) { d.Table(folded) })
+		page.Details("The other "+pool.Count(len(rows)-openRows+inventory.Omitted, folded.Noun), func(d *Doc) { d.Table(folded) })
 	}
 	d.add(variants{page, screen})
-	if slices.ContainsFunc(rows, func(row capacity.Row) bool { return row.Nuisance }) {
+	if slices.ContainsFunc(rows, func(row pool.Row) bool { return row.Nuisance }) {
 		d.Paragraph(Plain("A "), Strong("nuisance node"), Plain(" has room for the first pod, but not for all that the job needs."))
 	}
 }
 
-func (d *Doc) totals(totals []capacity.Total) {
+func (d *Doc) totals(totals []pool.Total) {
 	var lines []Line
 	for _, total := range totals {
 		free := fmt.Sprintf("%d allocatable, usage unknown", total.Allocatable)
 		if total.Free != nil {
 			free = fmt.Sprintf("%d of %d free", *total.Free, total.Allocatable)
 		}
-		lines = append(lines, Line{Code(total.Resource), Plain(": "), Strong(free), Plainf(" on %s.", Count(total.Nodes, "node"))})
+		lines = append(lines, Line{Code(total.Resource), Plain(": "), Strong(free), Plainf(" on %s.", pool.Count(total.Nodes, "node"))})
 	}
 	if len(lines) == 1 {
 		d.Paragraph(lines[0]...)
@@ -84,7 +84,7 @@ func (d *Doc) totals(totals []capacity.Total) {
 	d.List(lines...)
 }
 
-func nodeTable(rows []capacity.Row, domainOf func(capacity.Row) string, manyResources bool) Table {
+func nodeTable(rows []pool.Row, domainOf func(pool.Row) string, manyResources bool) Table {
 	table := Table{Noun: "node", Columns: []Column{
 		{Title: "Node"}, {Title: "Domain", Optional: true}, {Title: "Resource"}, {Title: "Model", Optional: true}, {Title: "Usage", Optional: true},
 		{Title: "Allocatable", Numeric: true}, {Title: "Used", Numeric: true}, {Title: "Free", Numeric: true}, {Title: "Notes"},
@@ -106,9 +106,9 @@ func nodeTable(rows []capacity.Row, domainOf func(capacity.Row) string, manyReso
 }
 
 // groupedByDomain keeps each domain's rows together, in the order of each domain's first row.
-func groupedByDomain(rows []capacity.Row, domainOf func(capacity.Row) string) []capacity.Row {
+func groupedByDomain(rows []pool.Row, domainOf func(pool.Row) string) []pool.Row {
 	var paths []string
-	groups := map[string][]capacity.Row{}
+	groups := map[string][]pool.Row{}
 	for _, row := range rows {
 		path := domainOf(row)
 		if groups[path] == nil {
@@ -116,18 +116,18 @@ func groupedByDomain(rows []capacity.Row, domainOf func(capacity.Row) string) []
 		}
 		groups[path] = append(groups[path], row)
 	}
-	grouped := make([]capacity.Row, 0, len(rows))
+	grouped := make([]pool.Row, 0, len(rows))
 	for _, path := range paths {
 		grouped = append(grouped, groups[path]...)
 	}
 	return grouped
 }
 
-func model(row capacity.Row) string {
+func model(row pool.Row) string {
 	if row.Sharing == "" {
 		return row.Model
 	}
-	sharing := map[capacity.Sharing]string{capacity.MIG: "MIG", capacity.MPS: "MPS"}[row.Sharing]
+	sharing := map[pool.Sharing]string{pool.MIG: "MIG", pool.MPS: "MPS"}[row.Sharing]
 	return strings.TrimSpace(fmt.Sprintf("%s (%s)", row.Model, cmp.Or(sharing, string(row.Sharing))))
 }
 
@@ -158,14 +158,14 @@ func usageBar(used *int64, allocatable int64) Line {
 	return Line{Code(Bar(*used, allocatable, barCells))}
 }
 
-func nodeNotes(row capacity.Row) Line {
+func nodeNotes(row pool.Row) Line {
 	var notes []string
 	note := func(applies bool, text string) {
 		if applies && text != "" && !slices.Contains(notes, text) {
 			notes = append(notes, text)
 		}
 	}
-	note(row.Fit == capacity.FitsNow && row.WhyNot == "", "fits")
+	note(row.Fit == pool.FitsNow && row.WhyNot == "", "fits")
 	note(true, row.WhyNot)
 	note(!strings.Contains(row.WhyNot, row.State), row.State)
 	note(!row.Schedulable && row.State == "", "takes no pods")

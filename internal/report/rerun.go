@@ -6,15 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
 // GivenCluster is the cluster that rerun was told to show. Inventory is nil if it could not be read.
 type GivenCluster struct {
-	Inventory *capacity.Inventory
+	Inventory *pool.Inventory
 }
 
 // Rerun is the report of one run, for the job summary, the check and the comment. given may be nil.
@@ -68,7 +68,7 @@ func CauseOf(o rerun.Outcome) cause.Cause {
 }
 
 // RecordedInventory is the node table of the job that matters most and has one, or nil.
-func RecordedInventory(o rerun.Outcome) *capacity.Inventory {
+func RecordedInventory(o rerun.Outcome) *pool.Inventory {
 	for _, job := range slices.Concat(o.Rules.Having(policy.Qualifying, o.Failed()), o.Rules.ByWeight(o.Failed())) {
 		if job.Records.Inventory != nil {
 			return job.Records.Inventory

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
@@ -16,7 +17,7 @@ func SweepSummary(swept rerun.Swept, dryRun bool) string {
 	}
 	var unread string
 	if swept.Unread > 0 {
-		unread = fmt.Sprintf(" %s could not be looked at.", Count(swept.Unread, "run"))
+		unread = fmt.Sprintf(" %s could not be looked at.", pool.Count(swept.Unread, "run"))
 	}
 	switch {
 	case len(swept.Outcomes) == 0 && swept.Err != nil:

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -51,7 +51,7 @@ func otherBlame(reason cause.Reason) string {
 }
 
 // Diagnosis is the report of diagnose and watch. The inventory is nil if the cluster could not be read.
-func Diagnosis(v verdict.Verdict, inventory *capacity.Inventory) *Doc {
+func Diagnosis(v verdict.Verdict, inventory *pool.Inventory) *Doc {
 	tone, blame := Blame(v)
 	// The cluster alone cannot tell that the job failed, nor that it has no fault of its own as well.
 	switch {
@@ -70,7 +70,7 @@ func Diagnosis(v verdict.Verdict, inventory *capacity.Inventory) *Doc {
 }
 
 // LogVerdict is the report of explain. The inventory may be nil.
-func LogVerdict(v verdict.Verdict, rerun bool, inventory *capacity.Inventory) *Doc {
+func LogVerdict(v verdict.Verdict, rerun bool, inventory *pool.Inventory) *Doc {
 	tone, blame := Blame(v)
 	next := "A rerun would not help."
 	switch {
@@ -88,7 +88,7 @@ func LogVerdict(v verdict.Verdict, rerun bool, inventory *capacity.Inventory) *D
 	return d
 }
 
-func (d *Doc) findings(v verdict.Verdict, inventory *capacity.Inventory) {
+func (d *Doc) findings(v verdict.Verdict, inventory *pool.Inventory) {
 	d.Evidence(v)
 	if inventory != nil {
 		d.Nodes(*inventory)

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/githubtest"
@@ -71,11 +71,11 @@ func recorded(name string, attempt int, record verdict.Record) job {
 	record.Verdict = &verdict.Verdict{
 		Cause: cause.Saturation, Reason: cause.Full, Message: "Pod ci/worker-0 waited for 1 GPU, and all are taken.",
 		Evidence: []verdict.Evidence{{Text: shortage, Subject: "pod ci/worker-0"}},
-		Need:     &capacity.Size{Resource: "nvidia.com/gpu", PerPod: 1, Pods: 1},
+		Need:     &pool.Size{Resource: "nvidia.com/gpu", PerPod: 1, Pods: 1},
 	}
-	record.Inventory = &capacity.Inventory{
-		Rows:   []capacity.Row{{Name: "gpu-node-7", Resource: "nvidia.com/gpu", Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)), Schedulable: true}},
-		Totals: []capacity.Total{{Resource: "nvidia.com/gpu", Nodes: 1, Allocatable: 8, Used: new(int64(8)), Free: new(int64(0))}},
+	record.Inventory = &pool.Inventory{
+		Rows:   []pool.Row{{Name: "gpu-node-7", Resource: "nvidia.com/gpu", Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)), Schedulable: true}},
+		Totals: []pool.Total{{Resource: "nvidia.com/gpu", Nodes: 1, Allocatable: 8, Used: new(int64(8)), Free: new(int64(0))}},
 	}
 	return job{Name: name, Log: logOf("timeout waiting for deployment", exited, record.Line())}
 }

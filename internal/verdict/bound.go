@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // The code under test can forge a record, so these hold when reading as well as when writing.
@@ -68,7 +68,7 @@ func boundVerdict(v *Verdict) *Verdict {
 		bounded.Reason = cause.Unreadable
 	}
 	if need := v.Need; need != nil && need.PerPod >= 0 && need.PerPod <= maxCount && need.Pods > 0 && need.Pods <= maxNeedPods {
-		bounded.Need = &capacity.Size{Resource: clipName(need.Resource), PerPod: need.PerPod, Pods: need.Pods, SameDomain: clipName(need.SameDomain)}
+		bounded.Need = &pool.Size{Resource: clipName(need.Resource), PerPod: need.PerPod, Pods: need.Pods, SameDomain: clipName(need.SameDomain)}
 	}
 	return &bounded
 }
@@ -77,12 +77,12 @@ func boundEvidence(e Evidence) Evidence {
 	return Evidence{Text: clipText(e.Text), Subject: clipName(e.Subject), Signature: clipName(e.Signature), Why: clipName(e.Why)}
 }
 
-func boundInventory(inventory *capacity.Inventory) *capacity.Inventory {
+func boundInventory(inventory *pool.Inventory) *pool.Inventory {
 	if inventory == nil {
 		return nil
 	}
-	rows := firstOf(capacity.ByRelevance(inventory.Rows), maxRecordRows, boundRow)
-	return &capacity.Inventory{
+	rows := firstOf(pool.ByRelevance(inventory.Rows), maxRecordRows, boundRow)
+	return &pool.Inventory{
 		Rows:       rows,
 		Totals:     firstOf(inventory.Totals, maxListEntries, boundTotal),
 		DomainKeys: firstOf(inventory.DomainKeys, maxListEntries, clipName),
@@ -91,29 +91,29 @@ func boundInventory(inventory *capacity.Inventory) *capacity.Inventory {
 	}
 }
 
-func boundRow(row capacity.Row) capacity.Row {
+func boundRow(row pool.Row) pool.Row {
 	row.Name, row.Resource, row.Model = clipName(row.Name), clipName(row.Resource), clipName(row.Model)
 	row.State, row.WhyNot = clipName(row.State), clipName(row.WhyNot)
-	row.Sharing, row.Fit = capacity.Sharing(clipName(string(row.Sharing))), capacity.NodeFit(clipName(string(row.Fit)))
+	row.Sharing, row.Fit = pool.Sharing(clipName(string(row.Sharing))), pool.NodeFit(clipName(string(row.Fit)))
 	row.Allocatable, row.Used, row.Free = boundCount(row.Allocatable), boundKnown(row.Used), boundKnown(row.Free)
 	row.Own, row.Leftover, row.Terminating = boundCount(row.Own), boundCount(row.Leftover), boundCount(row.Terminating)
 	row.Domain = firstOf(row.Domain, maxListEntries, clipName)
-	row.Holders = firstOf(row.Holders, maxListEntries, func(h capacity.Holder) capacity.Holder {
-		return capacity.Holder{Namespace: clipName(h.Namespace), Count: boundCount(h.Count)}
+	row.Holders = firstOf(row.Holders, maxListEntries, func(h pool.Holder) pool.Holder {
+		return pool.Holder{Namespace: clipName(h.Namespace), Count: boundCount(h.Count)}
 	})
 	return row
 }
 
-func boundLevel(level capacity.Level) capacity.Level {
-	domains := firstOf(level.Domains, maxDomains, func(d capacity.DomainTotal) capacity.DomainTotal {
-		return capacity.DomainTotal{Path: clipName(d.Path), Total: boundTotal(d.Total)}
+func boundLevel(level pool.Level) pool.Level {
+	domains := firstOf(level.Domains, maxDomains, func(d pool.DomainTotal) pool.DomainTotal {
+		return pool.DomainTotal{Path: clipName(d.Path), Total: boundTotal(d.Total)}
 	})
-	return capacity.Level{Key: clipName(level.Key), Domains: domains, Omitted: boundOmitted(level.Omitted) + len(level.Domains) - len(domains)}
+	return pool.Level{Key: clipName(level.Key), Domains: domains, Omitted: boundOmitted(level.Omitted) + len(level.Domains) - len(domains)}
 }
 
 func boundOmitted(n int) int { return min(max(n, 0), 1<<30) }
 
-func boundTotal(total capacity.Total) capacity.Total {
+func boundTotal(total pool.Total) pool.Total {
 	total.Resource, total.Nodes = clipName(total.Resource), max(total.Nodes, 0)
 	total.Allocatable, total.Used, total.Free = boundCount(total.Allocatable), boundKnown(total.Used), boundKnown(total.Free)
 	return total

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // masked is what the runner puts in place of a secret.
@@ -53,7 +53,7 @@ func unmask(text string) recordBody {
 	decode("setAside", "[{", "}]", &body.Verdict.SetAside)
 	decode("need", "{", "}", &body.Verdict.Need)
 	if parts["nodes"] != nil {
-		body.Inventory = &capacity.Inventory{}
+		body.Inventory = &pool.Inventory{}
 		decode("inventory", "{", "}", body.Inventory)
 		decode("nodes", "[{", "}]", &body.Inventory.Rows)
 		decode("totals", "[{", "}]", &body.Inventory.Totals)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 const (
@@ -35,14 +35,14 @@ type Record struct {
 	SHA string
 	// Verdict is nil if masking or truncation damaged that part of the line.
 	Verdict   *Verdict
-	Inventory *capacity.Inventory
+	Inventory *pool.Inventory
 }
 
 // recordBody is the JSON after the budget fields. These stand apart as plain
 // words so that they outlive the masking of a brace or a quote.
 type recordBody struct {
-	Verdict   *Verdict            `json:"verdict"`
-	Inventory *capacity.Inventory `json:"inventory,omitempty"`
+	Verdict   *Verdict        `json:"verdict"`
+	Inventory *pool.Inventory `json:"inventory,omitempty"`
 }
 
 // Line formats the record in at most MaxRecordBytes, keeping the rows that matter most.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -33,21 +33,21 @@ func sampleRecord() verdict.Record {
 			Evidence: []verdict.Evidence{{Text: "0/3 nodes are available: 1 Insufficient nvidia.com/gpu.", Subject: "pod ci/second", Signature: "scheduler"}},
 			SetAside: []verdict.Evidence{{Text: "0/3 nodes are available: 3 Insufficient nvidia.com/gpu.", Subject: "pod ci/first", Why: "placed 40 s later"}},
 			Notes:    []string{"Volumes are not modelled."},
-			Need:     &capacity.Size{Resource: "nvidia.com/gpu", PerPod: 1, Pods: 2, SameDomain: "kubernetes.io/hostname"},
+			Need:     &pool.Size{Resource: "nvidia.com/gpu", PerPod: 1, Pods: 2, SameDomain: "kubernetes.io/hostname"},
 		},
-		Inventory: &capacity.Inventory{
-			Rows: []capacity.Row{
+		Inventory: &pool.Inventory{
+			Rows: []pool.Row{
 				{
-					Name: "gpu-a", Resource: "nvidia.com/gpu", Model: "Tesla-T4", Sharing: capacity.TimeSlicing, Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)),
-					Schedulable: true, Domain: []string{"zone-1"}, Fit: capacity.FitsLater, WhyNot: "no GPU is free", Nuisance: true,
-					Own: 1, Leftover: 2, Terminating: 3, Holders: []capacity.Holder{{Namespace: "research", Count: 5}},
+					Name: "gpu-a", Resource: "nvidia.com/gpu", Model: "Tesla-T4", Sharing: pool.TimeSlicing, Allocatable: 8, Used: new(int64(8)), Free: new(int64(0)),
+					Schedulable: true, Domain: []string{"zone-1"}, Fit: pool.FitsLater, WhyNot: "no GPU is free", Nuisance: true,
+					Own: 1, Leftover: 2, Terminating: 3, Holders: []pool.Holder{{Namespace: "research", Count: 5}},
 				},
 				{Name: "gpu-b", Resource: "nvidia.com/gpu", Allocatable: 8, State: "cordoned"},
 			},
-			Totals:     []capacity.Total{{Resource: "nvidia.com/gpu", Nodes: 3, Allocatable: 24, Used: new(int64(18)), Free: new(int64(6))}},
+			Totals:     []pool.Total{{Resource: "nvidia.com/gpu", Nodes: 3, Allocatable: 24, Used: new(int64(18)), Free: new(int64(6))}},
 			DomainKeys: []string{"topology.kubernetes.io/zone"}, Omitted: 1,
-			Levels: []capacity.Level{{Key: "topology.kubernetes.io/zone", Omitted: 4, Domains: []capacity.DomainTotal{
-				{Path: "zone-1", Total: capacity.Total{Resource: "nvidia.com/gpu", Nodes: 2, Allocatable: 16, Used: new(int64(10)), Free: new(int64(6))}},
+			Levels: []pool.Level{{Key: "topology.kubernetes.io/zone", Omitted: 4, Domains: []pool.DomainTotal{
+				{Path: "zone-1", Total: pool.Total{Resource: "nvidia.com/gpu", Nodes: 2, Allocatable: 16, Used: new(int64(10)), Free: new(int64(6))}},
 			}}},
 		},
 	}
@@ -72,7 +72,7 @@ func TestARecordStaysOneSmallHarmlessLine(t *testing.T) {
 		record.Verdict.Message = long
 		for i := range 5000 {
 			record.Verdict.Evidence = append(record.Verdict.Evidence, verdict.Evidence{Text: long, Subject: long})
-			record.Inventory.Rows = append(record.Inventory.Rows, capacity.Row{Name: fmt.Sprint("node-", i), Model: long[:100]})
+			record.Inventory.Rows = append(record.Inventory.Rows, pool.Row{Name: fmt.Sprint("node-", i), Model: long[:100]})
 		}
 		line := record.Line()
 		if len(line) > verdict.MaxRecordBytes || !utf8.ValidString(line) || strings.Contains(line, "\n") || strings.Contains(line, "##[") {
@@ -87,9 +87,9 @@ func TestARecordStaysOneSmallHarmlessLine(t *testing.T) {
 
 func TestARecordSumsDomainsOverAllNodes(t *testing.T) {
 	record := sampleRecord()
-	record.Inventory = &capacity.Inventory{DomainKeys: []string{"block", "rack"}}
+	record.Inventory = &pool.Inventory{DomainKeys: []string{"block", "rack"}}
 	for i := range 600 {
-		record.Inventory.Rows = append(record.Inventory.Rows, capacity.Row{
+		record.Inventory.Rows = append(record.Inventory.Rows, pool.Row{
 			Name: fmt.Sprint("node-", i), Resource: "nvidia.com/gpu", Domain: []string{fmt.Sprint("b", i%2), fmt.Sprint("r", i%3)},
 			Allocatable: 8, Used: new(int64(7)), Free: new(int64(1)),
 		})

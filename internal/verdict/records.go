@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Records sums up the records of one job, in constant memory.
@@ -29,7 +29,7 @@ type Records struct {
 	Disagree bool
 	// Verdict is the last record's, and Inventory the last that any record had.
 	Verdict   *Verdict
-	Inventory *capacity.Inventory
+	Inventory *pool.Inventory
 }
 
 // IsRecord reports whether a log line, less its timestamp and colours, is a record.

@@ -3,8 +3,8 @@
 package verdict
 
 import (
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Verdict is a cause, with the work shown. All of its text is untrusted.
@@ -21,7 +21,7 @@ type Verdict struct {
 	// Notes are limits and hints: what was not read or modelled, how to add a pattern.
 	Notes []string `json:"notes,omitempty"`
 	// Need is the size of the work that was kept waiting, where it is known.
-	Need *capacity.Size `json:"need,omitempty"`
+	Need *pool.Size `json:"need,omitempty"`
 	// RuledOut are the causes that a pool shows not to apply, whatever the log says.
 	RuledOut []cause.Cause `json:"ruledOut,omitempty"`
 }

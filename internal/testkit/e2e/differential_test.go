@@ -21,6 +21,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
@@ -48,18 +49,18 @@ func TestFitAgreesWithTheScheduler(t *testing.T) {
 	}
 	alone := schedulerPlaces(t, plane, clusters)
 
-	outcomes, reasons := map[capacity.NodeFit]int{}, map[cause.Reason]int{}
+	outcomes, reasons := map[pool.NodeFit]int{}, map[cause.Reason]int{}
 	for _, c := range clusters {
-		want, wantCause, node := capacity.FitsNever, cause.Unsatisfiable, ""
+		want, wantCause, node := pool.FitsNever, cause.Unsatisfiable, ""
 		if withTenants[c.id] != "" {
-			want, wantCause, node = capacity.FitsNow, cause.Other, withTenants[c.id]
+			want, wantCause, node = pool.FitsNow, cause.Other, withTenants[c.id]
 		} else if alone[c.id] != "" {
-			want, wantCause, node = capacity.FitsLater, cause.Saturation, alone[c.id]
+			want, wantCause, node = pool.FitsLater, cause.Saturation, alone[c.id]
 		}
 		own := capacity.Ownership{Namespaces: []string{"ci"}, Selector: labels.SelectorFromSet(labels.Set{"job": c.id})}
 		view := capacity.NewView(before, own, capacity.Options{})
 		fit := view.Fit(&before.Pods[slices.IndexFunc(before.Pods, func(p cluster.Pod) bool { return p.Name == c.pod.Name })])
-		chosenFits := node == "" || slices.ContainsFunc(view.Inventory(fit).Rows, func(r capacity.Row) bool { return r.Name == node && r.Fit == want })
+		chosenFits := node == "" || slices.ContainsFunc(view.Inventory(fit).Rows, func(r pool.Row) bool { return r.Name == node && r.Fit == want })
 		got, _ := fromcluster.Judge(after, own, capacity.Options{})
 		if fit.When != want || !chosenFits || got.Cause != wantCause {
 			objects, _ := json.Marshal([]any{c.pod, c.nodes, c.bound})
@@ -70,7 +71,7 @@ func TestFitAgreesWithTheScheduler(t *testing.T) {
 		reasons[got.Reason]++
 	}
 	t.Logf("seed %d: %v, reasons %v", seed, outcomes, reasons)
-	for _, outcome := range []capacity.NodeFit{capacity.FitsNow, capacity.FitsLater, capacity.FitsNever} {
+	for _, outcome := range []pool.NodeFit{pool.FitsNow, pool.FitsLater, pool.FitsNever} {
 		if outcomes[outcome] < cases/10 {
 			t.Errorf("only %d cases fit %s: the generator is too narrow", outcomes[outcome], outcome)
 		}

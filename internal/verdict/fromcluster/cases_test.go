@@ -16,6 +16,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
@@ -39,7 +40,7 @@ type expectation struct {
 
 	Cause       cause.Cause
 	Reason      cause.Reason
-	Need        *capacity.Size
+	Need        *pool.Size
 	Counts      map[string][3]int64
 	Rows        map[string]map[string]any
 	Says, Hides []string
@@ -121,7 +122,7 @@ func withhold(t *testing.T, state *cluster.State, kind cluster.Kind) {
 	state.Gaps = append(state.Gaps, gap)
 }
 
-func (e *expectation) judge(t *testing.T, state *cluster.State) (verdict.Verdict, capacity.Inventory) {
+func (e *expectation) judge(t *testing.T, state *cluster.State) (verdict.Verdict, pool.Inventory) {
 	t.Helper()
 	parse := func(text string) labels.Selector {
 		selector, err := labels.Parse(text)
@@ -137,7 +138,7 @@ func (e *expectation) judge(t *testing.T, state *cluster.State) (verdict.Verdict
 	return fromcluster.Judge(state, own, capacity.Options{Resources: e.Resources, TopologyKeys: e.TopologyKeys, ShowTenants: e.ShowTenants})
 }
 
-func (e *expectation) check(t *testing.T, got verdict.Verdict, inventory capacity.Inventory) {
+func (e *expectation) check(t *testing.T, got verdict.Verdict, inventory pool.Inventory) {
 	t.Helper()
 	t.Logf("%s/%s: %s %s", got.Cause, got.Reason, got.Message, got.Notes)
 	if got.Cause != e.Cause || got.Reason != e.Reason {
@@ -167,7 +168,7 @@ func (e *expectation) check(t *testing.T, got verdict.Verdict, inventory capacit
 	e.checkTable(t, inventory)
 }
 
-func (e *expectation) checkTable(t *testing.T, inventory capacity.Inventory) {
+func (e *expectation) checkTable(t *testing.T, inventory pool.Inventory) {
 	t.Helper()
 	counts, rows := map[string][3]int64{}, map[string]map[string]any{}
 	for _, row := range inventory.Rows {

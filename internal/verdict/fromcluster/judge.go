@@ -10,6 +10,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -48,7 +49,7 @@ type inquiry struct {
 }
 
 // Judge says whether any of the job's work was kept waiting, and gives the node table.
-func Judge(state *cluster.State, own capacity.Ownership, options capacity.Options) (verdict.Verdict, capacity.Inventory) {
+func Judge(state *cluster.State, own capacity.Ownership, options capacity.Options) (verdict.Verdict, pool.Inventory) {
 	if len(own.Namespaces) == 0 {
 		own.Namespaces = state.Namespaces
 	}
@@ -73,9 +74,9 @@ func Judge(state *cluster.State, own capacity.Ownership, options capacity.Option
 }
 
 // holdsEveryGPU reports whether the job's own pods are all that use the cluster's GPUs, and fill a node.
-func holdsEveryGPU(inventory capacity.Inventory) bool {
-	usedByOthers := func(row capacity.Row) bool { return row.Used == nil || *row.Used > row.Own }
-	return !slices.ContainsFunc(inventory.Rows, usedByOthers) && slices.ContainsFunc(inventory.Rows, func(row capacity.Row) bool { return row.Own > 0 && *row.Free == 0 })
+func holdsEveryGPU(inventory pool.Inventory) bool {
+	usedByOthers := func(row pool.Row) bool { return row.Used == nil || *row.Used > row.Own }
+	return !slices.ContainsFunc(inventory.Rows, usedByOthers) && slices.ContainsFunc(inventory.Rows, func(row pool.Row) bool { return row.Own > 0 && *row.Free == 0 })
 }
 
 // rank is lowest for the finding that wins. It prefers, within a cause, a finding that the table can show.
@@ -171,8 +172,8 @@ func (q *inquiry) noteLeftovers() {
 	}
 	amount := "GPUs"
 	if held > 0 {
-		amount = capacity.Count(held, "GPU")
+		amount = pool.Count(held, "GPU")
 	}
 	q.note(fmt.Sprintf("Left over from before this job: %s with %s (%s). They count as another tenant's; delete them if an earlier run left them.",
-		capacity.Count(len(names), "pod"), amount, list))
+		pool.Count(len(names), "pod"), amount, list))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -16,7 +17,7 @@ type Outlook struct {
 	// shortage, so that a later failure of the job is not put down to one.
 	Fits      bool
 	Verdict   verdict.Verdict
-	Inventory capacity.Inventory
+	Inventory pool.Inventory
 }
 
 // JudgeNeed says whether a need fits now, and what it would mean if the job stopped for lack of it.
@@ -29,7 +30,7 @@ func JudgeNeed(state *cluster.State, own capacity.Ownership, options capacity.Op
 		Cause: cause.Saturation, Reason: o.Reason, Source: verdict.FromCluster, Evidence: []verdict.Evidence{}, Need: &size,
 		Message: fmt.Sprintf("The job needs %s, but %s.", size, o.Why),
 	}
-	never := o.When == capacity.FitsNever
+	never := o.When == pool.FitsNever
 	supplyUnread := !view.KnowsNodes() || capacity.IsDriver(o.Resource) && state.Missing(cluster.KindResourceSlices, "")
 	switch {
 	case supplyUnread || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
@@ -41,7 +42,7 @@ func JudgeNeed(state *cluster.State, own capacity.Ownership, options capacity.Op
 	case never:
 		v.Cause = cause.Unsatisfiable
 		v.Notes = []string{"If the pool can grow, set autoscaling."}
-	case o.When == capacity.FitsNow:
+	case o.When == pool.FitsNow:
 		o.Fits, v.Cause, v.Reason, v.Need = true, cause.Other, cause.NoEvidence, nil
 		v.Message = fmt.Sprintf("There is room for %s, best on node %s.", size, o.Node)
 		if o.Preempts {

@@ -10,6 +10,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -135,11 +136,11 @@ func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool
 	switch {
 	case refused && outsideFit(pod, fit, r):
 		f = byWords(about, s, r, gpuWork)
-	case fit.When == capacity.FitsNever:
+	case fit.When == pool.FitsNever:
 		f = q.byFit(about, fit, s, gpuWork)
 	case r.unmodelled() && r.Cause != cause.Saturation:
 		f = notModelled(about, r)
-	case fit.When == capacity.FitsLater:
+	case fit.When == pool.FitsLater:
 		f = q.byFit(about, fit, s, gpuWork)
 	case !refused:
 		q.notConsidered(about, "it fits, and the scheduler has yet to place it")
@@ -152,7 +153,7 @@ func (q *inquiry) judgeFit(about object, pod *cluster.Pod, s story, gpuWork bool
 }
 
 func unmodelledNotes(about object, fit *capacity.Fit) []string {
-	if fit == nil || len(fit.Unmodelled) == 0 || fit.When == capacity.FitsNever {
+	if fit == nil || len(fit.Unmodelled) == 0 || fit.When == pool.FitsNever {
 		return nil
 	}
 	return []string{fmt.Sprintf("Not modelled for %s %s: %s. For that, the verdict leans on the scheduler's message.",
@@ -164,7 +165,7 @@ func outsideFit(pod *cluster.Pod, fit *capacity.Fit, r remark) bool {
 	switch {
 	case pod.Deleted && slices.Contains([]cause.Reason{cause.PodAffinity, cause.OwnPods, cause.NoSuchDevice}, fit.Reason):
 		return true // the job's pods and claims are no longer those that it waited beside
-	case fit.When == capacity.FitsNever:
+	case fit.When == pool.FitsNever:
 		// DRA can serve a request that looks like a device plugin's.
 		return fit.Reason == cause.NoGPUs && r.System == "DRA" && len(detailOf(pod).Spec.ResourceClaims) == 0
 	}
@@ -234,10 +235,10 @@ func (q *inquiry) byFit(about object, fit *capacity.Fit, s story, gpuWork bool) 
 	}
 	if grows, ok := s.growth(never); ok {
 		f.evidence = append(f.evidence, about.quote(grows))
-		if fit.When == capacity.FitsNever {
+		if fit.When == pool.FitsNever {
 			f.reason, f.message = cause.ScalingUp, sentence(about, "was waiting for a new node", grows.Explanation)
 		}
-	} else if fit.When == capacity.FitsNever {
+	} else if fit.When == pool.FitsNever {
 		f.cause = cause.Unsatisfiable
 		if about.kind == kindPod && len(q.own.Ignore) == 0 {
 			f.notes = append(f.notes, "If a test keeps such a pod Pending on purpose, name its labels in ignore-pods.")

@@ -12,8 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
 
@@ -153,7 +153,7 @@ func (q *inquiry) hopeless(r remark) (reason cause.Reason, explanation string) {
 			amount, _ := strconv.ParseInt(request[2], 10, 64) // the pattern admits only numbers that fit
 			if most := q.view.CeilingOf(resource).PerNode; most > 0 && amount > most {
 				return cause.TooLarge, fmt.Sprintf("Its quota is in use, but a pod asks for %s and the largest node has only %d.",
-					capacity.Count(amount, capacity.Unit(resource)), most)
+					pool.Count(amount, pool.Unit(resource)), most)
 			}
 		}
 	}
@@ -166,7 +166,7 @@ func (q *inquiry) hopeless(r remark) (reason cause.Reason, explanation string) {
 	case !q.view.Advertises(short[1]) && !strings.Contains(r.text, "No preemption victims"):
 		return cause.NoGPUs, "No node offers " + short[1] + "."
 	case ceiling.Filled && !ceiling.FilledAt.After(r.last):
-		return cause.OwnPods, "The job's own pods held every " + capacity.Unit(short[1]) + " that it could have had."
+		return cause.OwnPods, "The job's own pods held every " + pool.Unit(short[1]) + " that it could have had."
 	}
 	return "", ""
 }

@@ -8,9 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -76,8 +76,8 @@ func (q *inquiry) judgeQueued(about object, w *cluster.Workload, s story) findin
 	fit := q.view.FitWorkload(w, func(podSet, flavor string) bool { return tooSmallFor(r.text, podSet, flavor) })
 	var f finding
 	switch {
-	case fit != nil && fit.When == capacity.FitsNever && r.word != "Inadmissible" && r.word != "Misconfigured",
-		fit != nil && fit.When == capacity.FitsLater && (r.Cause == "" || r.Reason == cause.Topology):
+	case fit != nil && fit.When == pool.FitsNever && r.word != "Inadmissible" && r.word != "Misconfigured",
+		fit != nil && fit.When == pool.FitsLater && (r.Cause == "" || r.Reason == cause.Topology):
 		f = q.byFit(about, fit, s, gpuWork)
 	case refused:
 		f = byWords(about, s, r, gpuWork)

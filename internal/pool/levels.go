@@ -1,11 +1,9 @@
-package capacity
+package pool
 
 import (
 	"cmp"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Level is the inventory summed over the domains of one topology level.
@@ -25,7 +23,7 @@ type DomainTotal struct {
 
 // DomainDepth is the number of levels above the host, which is the node table itself.
 func (inventory *Inventory) DomainDepth() int {
-	if host := slices.Index(inventory.DomainKeys, corev1.LabelHostname); host >= 0 {
+	if host := slices.Index(inventory.DomainKeys, HostDomain); host >= 0 {
 		return host
 	}
 	return len(inventory.DomainKeys)

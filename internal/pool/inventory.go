@@ -1,6 +1,4 @@
-// Package capacity counts accelerators and works out what fits where, as the
-// scheduler would. It does no I/O.
-package capacity
+package pool
 
 // Inventory is the node table. Its JSON names are part of the interface and of the record.
 type Inventory struct {
@@ -80,14 +78,4 @@ type Total struct {
 	Allocatable int64  `json:"allocatable"`
 	Used        *int64 `json:"used"`
 	Free        *int64 `json:"free"`
-}
-
-// Size is how much a job needs, with nothing of its pods' specs.
-type Size struct {
-	Resource string `json:"resource"`
-	// PerPod accelerators for each of Pods pods.
-	PerPod int64 `json:"perPod"`
-	Pods   int   `json:"pods"`
-	// SameDomain is the label key of the domain that must hold them all, or empty.
-	SameDomain string `json:"sameDomain,omitempty"`
 }

@@ -1,4 +1,4 @@
-package capacity
+package pool
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 func ByRelevance(rows []Row) []Row {
 	sorted := slices.Clone(rows)
 	slices.SortStableFunc(sorted, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.knownFree(), a.knownFree()))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.KnownFree(), a.KnownFree()))
 	})
 	return sorted
 }
@@ -22,7 +22,7 @@ func (r Row) rank() int {
 	return slices.Index(tiers[:], true)
 }
 
-func (r Row) knownFree() int64 {
+func (r Row) KnownFree() int64 {
 	if r.Free == nil {
 		return 0
 	}

@@ -1,0 +1,63 @@
+package pool
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Size is how much a job needs, with nothing of its pods' specs.
+type Size struct {
+	Resource string `json:"resource"`
+	// PerPod accelerators for each of Pods pods.
+	PerPod int64 `json:"perPod"`
+	Pods   int   `json:"pods"`
+	// SameDomain is the label key of the domain that must hold them all, or empty.
+	SameDomain string `json:"sameDomain,omitempty"`
+}
+
+// String describes the size, such as "2 pods of 4 GPUs each in one rack".
+func (s Size) String() string {
+	words := Count(s.PerPod, Unit(s.Resource))
+	if s.Pods <= 1 {
+		return words
+	}
+	words = fmt.Sprintf("%d pods of %s each", s.Pods, words)
+	switch s.SameDomain {
+	case "":
+		return words
+	case HostDomain:
+		return words + " on one node"
+	}
+	return words + " in one " + DomainWord(s.SameDomain)
+}
+
+// Count writes an amount with its noun, such as "1 GPU" or "2 pods".
+func Count[N int | int64](amount N, noun string) string {
+	if amount == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", amount, noun)
+}
+
+// Unit names one of a resource in words that need no knowledge of Kubernetes.
+func Unit(resource string) string {
+	if resource == NvidiaGPU || resource == "" {
+		return "GPU"
+	}
+	return resource + " device"
+}
+
+// DomainWord turns a label key into a noun, such as "rack".
+func DomainWord(key string) string {
+	if key == HostDomain {
+		return "node"
+	}
+	return key[strings.LastIndex(key, "/")+1:]
+}
+
+const (
+	// NvidiaGPU is the resource that is meant where none is named.
+	NvidiaGPU = "nvidia.com/gpu"
+	// HostDomain is the label key whose domains are single nodes.
+	HostDomain = "kubernetes.io/hostname"
+)

@@ -3,14 +3,14 @@ package cli
 import (
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
-func (in *invocation) clusterSource() cluster.Source {
-	return cluster.Source{
+func (in *invocation) clusterSource() state.Source {
+	return state.Source{
 		Kubeconfig: in.options.Kubeconfig, Context: in.options.Context, Snapshots: in.options.Snapshots,
 		Stdin: in.Stdin, Getenv: in.Getenv, Mask: in.masker.Add,
 		InContainer: in.Getenv("GPU_RERUN_IN_CONTAINER") == "true",
@@ -24,29 +24,29 @@ func (in *invocation) clusterGiven() bool {
 
 func (in *invocation) fromSnapshot() bool { return len(in.options.Snapshots) > 0 }
 
-func (in *invocation) clusterScope() cluster.Scope {
-	return cluster.Scope{Namespaces: in.options.Namespaces}
+func (in *invocation) clusterScope() state.Scope {
+	return state.Scope{Namespaces: in.options.Namespaces}
 }
 
-func (in *invocation) tableOptions() capacity.Options {
-	return capacity.Options{Resources: in.options.Resources, TopologyKeys: in.options.TopologyKeys, ShowTenants: in.options.ShowTenants}
+func (in *invocation) tableOptions() fit.Options {
+	return fit.Options{Resources: in.options.Resources, TopologyKeys: in.options.TopologyKeys, ShowTenants: in.options.ShowTenants}
 }
 
 // ownership says which of a cluster's work is this job's.
-func (in *invocation) ownership(state *cluster.State) capacity.Ownership {
-	since := in.options.Since.Time(state.Now)
+func (in *invocation) ownership(cluster *state.Cluster) fit.Ownership {
+	since := in.options.Since.Time(cluster.Now)
 	if !in.options.Since.IsSet() && !in.fromSnapshot() {
 		since = in.runner.JobStart()
 	}
-	return capacity.Ownership{Namespaces: state.Namespaces, Selector: in.options.Selector, Ignore: in.options.IgnorePods, Since: since}
+	return fit.Ownership{Namespaces: cluster.Namespaces, Selector: in.options.Selector, Ignore: in.options.IgnorePods, Since: since}
 }
 
 // caveats prints what is missing from a state or odd about it, and adds that to notes.
-func (in *invocation) caveats(state *cluster.State, notes []string) []string {
-	for _, warning := range state.Warnings {
+func (in *invocation) caveats(cluster *state.Cluster, notes []string) []string {
+	for _, warning := range cluster.Warnings {
 		in.warn(warning)
 	}
-	for _, caveat := range slices.Concat(state.Warnings, gapMessages(state.Gaps), state.Notes) {
+	for _, caveat := range slices.Concat(cluster.Warnings, gapMessages(cluster.Gaps), cluster.Notes) {
 		if !slices.Contains(notes, caveat) {
 			notes = append(notes, caveat)
 		}
@@ -55,7 +55,7 @@ func (in *invocation) caveats(state *cluster.State, notes []string) []string {
 }
 
 // gapMessages gives each message once, since several gaps can share one.
-func gapMessages(gaps []cluster.Gap) []string {
+func gapMessages(gaps []state.Gap) []string {
 	var messages []string
 	for _, gap := range gaps {
 		if !slices.Contains(messages, gap.Message) {
@@ -66,9 +66,9 @@ func gapMessages(gaps []cluster.Gap) []string {
 }
 
 // judgeJobPod looks for ARC's job pod only in a namespace that the user named, since the log that names the pod is untrusted.
-func (in *invocation) judgeJobPod(state *cluster.State, name string) *verdict.Verdict {
+func (in *invocation) judgeJobPod(cluster *state.Cluster, name string) *verdict.Verdict {
 	if len(in.options.Namespaces) == 0 {
 		return nil
 	}
-	return fromcluster.JudgeJobPod(state, name, in.tableOptions())
+	return judge.JobPod(cluster, name, in.tableOptions())
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
 func runDiagnose(ctx context.Context, in *invocation) error {
-	state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
+	cluster, err := live.Load(ctx, in.clusterSource(), in.clusterScope())
 	if err == nil {
-		return in.publishDiagnosis(in.judgeCluster(state))
+		return in.publishDiagnosis(in.judgeCluster(cluster))
 	}
 	// The record goes out all the same, since it carries the budget fields.
 	if publishErr := in.publishDiagnosis(unreadableCluster(err), nil); publishErr != nil {
@@ -27,19 +28,19 @@ func runDiagnose(ctx context.Context, in *invocation) error {
 	return nil
 }
 
-func (in *invocation) judgeCluster(state *cluster.State) (verdict.Verdict, *pool.Inventory) {
+func (in *invocation) judgeCluster(cluster *state.Cluster) (verdict.Verdict, *pool.Inventory) {
 	if len(in.options.Namespaces) == 0 && !in.fromSnapshot() {
-		state.DoubtDefaultNamespace()
+		cluster.DoubtDefaultNamespace()
 	}
-	v, inventory := fromcluster.Judge(state, in.ownership(state), in.tableOptions())
-	return in.finishVerdict(state, v, inventory)
+	v, inventory := judge.Job(cluster, in.ownership(cluster), in.tableOptions())
+	return in.finishVerdict(cluster, v, inventory)
 }
 
 // finishVerdict applies the user's patterns and adds the state's caveats. It gives no inventory if the nodes could not be read.
-func (in *invocation) finishVerdict(state *cluster.State, v verdict.Verdict, inventory pool.Inventory) (verdict.Verdict, *pool.Inventory) {
+func (in *invocation) finishVerdict(cluster *state.Cluster, v verdict.Verdict, inventory pool.Inventory) (verdict.Verdict, *pool.Inventory) {
 	v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns)
-	v.Source, v.Notes = verdict.FromCluster, in.caveats(state, v.Notes)
-	if state.Missing(cluster.KindNodes, "") {
+	v.Source, v.Notes = verdict.FromCluster, in.caveats(cluster, v.Notes)
+	if cluster.Missing(state.KindNodes, "") {
 		return v, nil
 	}
 	return v, &inventory

@@ -8,8 +8,8 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/joblog"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
@@ -31,17 +31,17 @@ func runExplain(ctx context.Context, in *invocation) error {
 	options := joblog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
 	var inventory *pool.Inventory
 	if in.clusterGiven() {
-		state, err := cluster.Load(ctx, in.clusterSource(), in.clusterScope())
+		cluster, err := live.Load(ctx, in.clusterSource(), in.clusterScope())
 		if err != nil {
 			return err
 		}
 		var shown verdict.Verdict
-		shown, inventory = in.judgeCluster(state)
+		shown, inventory = in.judgeCluster(cluster)
 		options.Pool = func(jobPod string) *verdict.Verdict {
 			if jobPod == "" {
 				return &shown
 			}
-			return in.judgeJobPod(state, jobPod)
+			return in.judgeJobPod(cluster, jobPod)
 		}
 	}
 	job, err := joblog.JudgeFile(log, options)

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 )
@@ -17,14 +18,14 @@ type inventoryResult struct {
 }
 
 func runInventory(ctx context.Context, in *invocation) error {
-	state, err := cluster.Load(ctx, in.clusterSource(), cluster.Scope{InventoryOnly: true})
+	cluster, err := live.Load(ctx, in.clusterSource(), state.Scope{InventoryOnly: true})
 	if err != nil {
 		return err
 	}
 	// An empty table would pass for a cluster with no GPUs.
-	if i := slices.IndexFunc(state.Gaps, func(g cluster.Gap) bool { return g.Kind == cluster.KindNodes }); i >= 0 {
-		return errors.New(state.Gaps[i].Message)
+	if i := slices.IndexFunc(cluster.Gaps, func(g state.Gap) bool { return g.Kind == state.KindNodes }); i >= 0 {
+		return errors.New(cluster.Gaps[i].Message)
 	}
-	inventory, notes := capacity.Take(state, in.tableOptions()), in.caveats(state, nil)
+	inventory, notes := fit.Take(cluster, in.tableOptions()), in.caveats(cluster, nil)
 	return in.publish(result{doc: report.Inventory(inventory, notes), json: inventoryResult{withRows(&inventory), notes}})
 }

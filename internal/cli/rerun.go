@@ -10,10 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
 	"github.com/gpurerun/gpu-rerun/internal/github"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/report"
@@ -186,18 +187,18 @@ func (in *invocation) rules() policy.Rules {
 
 // givenCluster reads the cluster once, when it is first needed. A fault is a warning.
 type givenCluster struct {
-	in     *invocation
-	state  *cluster.State
-	loaded *report.GivenCluster
+	in      *invocation
+	cluster *state.Cluster
+	loaded  *report.GivenCluster
 	// reading is held while it is read, since failed jobs are judged side by side.
 	reading sync.Mutex
 }
 
 func (g *givenCluster) judgeJobPod(ctx context.Context, name string) *verdict.Verdict {
-	if len(g.in.options.Namespaces) == 0 || g.table(ctx) == nil || g.state == nil {
+	if len(g.in.options.Namespaces) == 0 || g.table(ctx) == nil || g.cluster == nil {
 		return nil
 	}
-	return g.in.judgeJobPod(g.state, name)
+	return g.in.judgeJobPod(g.cluster, name)
 }
 
 // table is nil if no cluster was given.
@@ -208,32 +209,32 @@ func (g *givenCluster) table(ctx context.Context) *report.GivenCluster {
 		return g.loaded
 	}
 	g.loaded = &report.GivenCluster{}
-	state, err := cluster.Load(ctx, g.in.clusterSource(), cluster.Scope{Namespaces: g.in.options.Namespaces, InventoryOnly: len(g.in.options.Namespaces) == 0})
+	cluster, err := live.Load(ctx, g.in.clusterSource(), state.Scope{Namespaces: g.in.options.Namespaces, InventoryOnly: len(g.in.options.Namespaces) == 0})
 	if err != nil {
 		g.in.warn(err.Error())
 		return g.loaded
 	}
-	for _, message := range gapMessages(state.Gaps) {
+	for _, message := range gapMessages(cluster.Gaps) {
 		g.in.warn(message)
 	}
-	g.state, g.loaded.Inventory = state, new(capacity.Take(state, g.in.tableOptions()))
+	g.cluster, g.loaded.Inventory = cluster, new(fit.Take(cluster, g.in.tableOptions()))
 	return g.loaded
 }
 
 func (g *givenCluster) room(ctx context.Context, starved verdict.Verdict) policy.Room {
 	need := *starved.Need
-	if g.table(ctx); g.state == nil {
+	if g.table(ctx); g.cluster == nil {
 		return policy.CannotTell
 	}
 	if need.PerPod == 0 {
 		return policy.NotAsked
 	}
-	view := capacity.NewView(g.state, capacity.Ownership{}, capacity.Options{Resources: []string{need.Resource}})
+	view := fit.NewView(g.cluster, fit.Ownership{}, fit.Options{Resources: []string{need.Resource}})
 	if !view.KnowsNodes() || !view.KnowsUsage(need.Resource) {
 		return policy.CannotTell
 	}
 	// A pool that was seen to grow does so only while pods wait for it, so its being too small now says nothing.
-	if fits, largeEnough := capacity.SizeFits(g.state, need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
+	if fits, largeEnough := fit.SizeFits(g.cluster, need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
 		return policy.Fits
 	}
 	return policy.DoesNotFit

@@ -15,14 +15,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
 // lookEvery gathers a burst of changes into one look, and leaves most of 2 seconds for the look itself.
@@ -46,25 +47,25 @@ type waitResult struct {
 // waiter holds the latest look at the cluster.
 type waiter struct {
 	*invocation
-	need    capacity.Need
+	need    fit.Need
 	began   time.Time
-	state   *cluster.State
-	outlook fromcluster.Outlook
+	cluster *state.Cluster
+	outlook judge.Outlook
 }
 
 func runWait(ctx context.Context, in *invocation) error {
 	w := &waiter{invocation: in, need: needOf(in.options), began: time.Now()}
-	scope := cluster.Scope{Namespaces: in.options.Namespaces, InventoryOnly: true}
+	scope := state.Scope{Namespaces: in.options.Namespaces, InventoryOnly: true}
 	// One look needs no right to watch.
 	if in.options.Timeout == 0 || in.fromSnapshot() {
-		state, err := cluster.Load(ctx, in.clusterSource(), scope)
+		cluster, err := live.Load(ctx, in.clusterSource(), scope)
 		if err != nil {
 			return w.giveUp(err)
 		}
-		w.look(state)
+		w.look(cluster)
 		return w.finish()
 	}
-	follower, err := cluster.Follow(ctx, in.clusterSource(), scope)
+	follower, err := live.Follow(ctx, in.clusterSource(), scope)
 	if err != nil {
 		return w.giveUp(err)
 	}
@@ -75,8 +76,8 @@ func runWait(ctx context.Context, in *invocation) error {
 	return w.finish()
 }
 
-func needOf(options *option.Values) capacity.Need {
-	requests := cluster.Resources{}
+func needOf(options *option.Values) fit.Need {
+	requests := state.Resources{}
 	for name, quantity := range options.Requests {
 		switch {
 		case quantity.AsApproximateFloat64() > math.MaxInt64/1000:
@@ -87,24 +88,24 @@ func needOf(options *option.Values) capacity.Need {
 			requests[name] = quantity.Value()
 		}
 	}
-	return capacity.Need{
+	return fit.Need{
 		GPUs: int64(options.GPUs), Pods: options.Pods, Requests: requests,
 		NodeSelector: options.NodeSelector, Tolerations: options.Tolerations, SameDomain: options.SameDomain,
 		Priority: options.Priority, Autoscaling: options.Autoscaling, Seed: rand.Uint64(),
 	}
 }
 
-func (w *waiter) look(state *cluster.State) {
+func (w *waiter) look(cluster *state.Cluster) {
 	// The job has usually made nothing yet, so what runs in the context's namespace is not taken for its own.
-	var own capacity.Ownership
+	var own fit.Ownership
 	if len(w.options.Namespaces) > 0 || w.options.Selector != nil {
-		own = w.ownership(state)
+		own = w.ownership(cluster)
 	}
-	w.state, w.outlook = state, fromcluster.JudgeNeed(state, own, w.tableOptions(), w.need)
+	w.cluster, w.outlook = cluster, judge.Need(cluster, own, w.tableOptions(), w.need)
 }
 
 // follow returns when waiting can add nothing, at the deadline, or on a signal.
-func (w *waiter) follow(ctx context.Context, follower *cluster.Follower) error {
+func (w *waiter) follow(ctx context.Context, follower *live.Follower) error {
 	ctx, cancel := context.WithDeadline(ctx, w.began.Add(w.options.Timeout))
 	defer cancel()
 	tick := time.NewTicker(lookEvery)
@@ -139,7 +140,7 @@ func (w *waiter) status() string {
 			parts = append(parts, fmt.Sprintf("Free in the cluster: %d of %d.", *total.Free, total.Allocatable))
 		}
 	}
-	return strings.Join(append(parts, w.state.Warnings...), " ")
+	return strings.Join(append(parts, w.cluster.Warnings...), " ")
 }
 
 // progressPace tells of every change, but keeps a busy cluster from flooding the log.
@@ -163,9 +164,9 @@ func (w *waiter) finish() error {
 	o := w.outlook
 	v := o.Verdict
 	if v.Cause == cause.Unknown {
-		return w.giveUp(blockingGaps(w.state.Gaps, o.Resource))
+		return w.giveUp(blockingGaps(w.cluster.Gaps, o.Resource))
 	}
-	v.Notes = w.caveats(w.state, v.Notes)
+	v.Notes = w.caveats(w.cluster, v.Notes)
 	if err := w.announce(v, &o.Inventory); err != nil {
 		return err
 	}
@@ -179,10 +180,10 @@ func (w *waiter) finish() error {
 }
 
 // blockingGaps names the rights that counting the resource takes, and not those that could stay missing.
-func blockingGaps(gaps []cluster.Gap, resource string) error {
-	needed := []cluster.Kind{cluster.KindNodes, cluster.KindPods}
-	if capacity.IsDriver(resource) {
-		needed = append(needed, cluster.KindResourceSlices, cluster.KindResourceClaims)
+func blockingGaps(gaps []state.Gap, resource string) error {
+	needed := []state.Kind{state.KindNodes, state.KindPods}
+	if fit.IsDriver(resource) {
+		needed = append(needed, state.KindResourceSlices, state.KindResourceClaims)
 	}
 	var blocking []error
 	for _, gap := range gaps {
@@ -195,7 +196,7 @@ func blockingGaps(gaps []cluster.Gap, resource string) error {
 
 // giveUp still leaves a record, since it carries the budget fields.
 func (w *waiter) giveUp(err error) error {
-	w.outlook = fromcluster.Outlook{}
+	w.outlook = judge.Outlook{}
 	return cmp.Or(w.announce(unreadableCluster(err), nil), err)
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
 func TestWaitOnSnapshots(t *testing.T) {
@@ -81,10 +81,10 @@ func TestProgressPace(t *testing.T) {
 }
 
 func TestWaitNamesOnlyTheRightsThatItNeeds(t *testing.T) {
-	gaps := []cluster.Gap{
-		{Kind: cluster.KindPods, Message: "all pods"},
-		{Kind: cluster.KindPods, Namespace: "default", Message: "own pods"},
-		{Kind: cluster.KindResourceClaims, Message: "claims"},
+	gaps := []state.Gap{
+		{Kind: state.KindPods, Message: "all pods"},
+		{Kind: state.KindPods, Namespace: "default", Message: "own pods"},
+		{Kind: state.KindResourceClaims, Message: "claims"},
 	}
 	for resource, want := range map[string]string{"nvidia.com/gpu": "all pods", "gpu.nvidia.com": "all pods\nclaims"} {
 		if got := blockingGaps(gaps, resource).Error(); got != want {

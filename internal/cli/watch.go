@@ -6,13 +6,14 @@ import (
 	"iter"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/child"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
 // lastLookAfterSignal and the child's own grace together stay under 5 seconds.
@@ -20,8 +21,8 @@ const lastLookAfterSignal = 750 * time.Millisecond
 
 func runWatch(ctx context.Context, in *invocation) error {
 	// A relative since counts back from now, not from the command's end.
-	own := in.ownership(&cluster.State{Now: time.Now()})
-	witness := cluster.Observe(ctx, in.clusterSource(), in.clusterScope(), func(pod *cluster.Pod) bool {
+	own := in.ownership(&state.Cluster{Now: time.Now()})
+	observer := live.Observe(ctx, in.clusterSource(), in.clusterScope(), func(pod *state.Pod) bool {
 		return own.Selects(pod.Labels) && !own.Predates(pod.Created) && !own.Ignores(pod.Labels)
 	})
 
@@ -36,7 +37,7 @@ func runWatch(ctx context.Context, in *invocation) error {
 
 	finishing, cancel := outlast(ctx, lastLookAfterSignal)
 	defer cancel()
-	if views, readErr := witness.Finish(finishing); readErr != nil {
+	if views, readErr := observer.Finish(finishing); readErr != nil {
 		in.warn(readErr.Error())
 		err = in.publishDiagnosis(unreadableCluster(readErr), nil)
 	} else {
@@ -62,15 +63,15 @@ func outlast(ctx context.Context, while time.Duration) (context.Context, context
 }
 
 // judgeViews gives the weightiest verdict of any view, and among equals the latest.
-func (in *invocation) judgeViews(views iter.Seq[*cluster.State], own capacity.Ownership) (verdict.Verdict, *pool.Inventory) {
-	var chosen *cluster.State
+func (in *invocation) judgeViews(views iter.Seq[*state.Cluster], own fit.Ownership) (verdict.Verdict, *pool.Inventory) {
+	var chosen *state.Cluster
 	var best verdict.Verdict
 	var inventory pool.Inventory
-	for state := range views {
-		own.Namespaces = state.Namespaces
-		v, table := fromcluster.Judge(state, own, in.tableOptions())
+	for cluster := range views {
+		own.Namespaces = cluster.Namespaces
+		v, table := judge.Job(cluster, own, in.tableOptions())
 		if v = v.WithPatterns(in.options.RerunPatterns, in.options.NeverPatterns); chosen == nil || v.Outranks(best) {
-			chosen, best, inventory = state, v, table
+			chosen, best, inventory = cluster, v, table
 		}
 	}
 	return in.finishVerdict(chosen, best, inventory)

@@ -32,7 +32,7 @@ func SweepSummary(swept rerun.Swept, dryRun bool) string {
 		rerunWord = "to rerun (this is a dry run)"
 	}
 	return fmt.Sprintf("The sweep looked at %s: %d %s, %d not rerun, %d skipped.%s",
-		Count(len(swept.Outcomes), "run"), counts[policy.Rerun], rerunWord, counts[policy.Fail], counts[policy.Skip], unread)
+		pool.Count(len(swept.Outcomes), "run"), counts[policy.Rerun], rerunWord, counts[policy.Fail], counts[policy.Skip], unread)
 }
 
 // Sweep is the report of a sweep. given may be nil.

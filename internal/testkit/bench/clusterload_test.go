@@ -128,8 +128,8 @@ func init() {
 	started := time.Now()
 	err := cmd.Run()
 	if err == nil {
-		state := cmd.ProcessState
-		text, _ := json.Marshal(footprint{time.Since(started), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6})
+		cluster := cmd.ProcessState
+		text, _ := json.Marshal(footprint{time.Since(started), cluster.UserTime() + cluster.SystemTime(), float64(cluster.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6})
 		err = os.WriteFile(path, text, 0o600)
 	}
 	if err != nil {

@@ -61,9 +61,9 @@ func BenchmarkImageSize(b *testing.B) {
 // coldBuildCPU builds a static, stripped program with an empty cache. The time includes the compilers'.
 func coldBuildCPU(b *testing.B, dir, program string, settings ...string) time.Duration {
 	b.Helper()
-	state := goTool(b, dir, append(settings, "GOCACHE="+b.TempDir(), "CGO_ENABLED=0"),
+	cluster := goTool(b, dir, append(settings, "GOCACHE="+b.TempDir(), "CGO_ENABLED=0"),
 		"build", "-buildvcs=false", "-trimpath", "-ldflags", "-s -w", "-o", filepath.Join(b.TempDir(), "program"), program).State
-	return state.UserTime() + state.SystemTime()
+	return cluster.UserTime() + cluster.SystemTime()
 }
 
 func goTool(b *testing.B, dir string, env []string, args ...string) lab.Result {

@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
 // BenchmarkJudge times the verdict alone, on 5,000 full nodes with 150,000 pods
@@ -49,12 +49,12 @@ func BenchmarkJudge(b *testing.B) {
 	}
 }
 
-func fastestJudgement(b *testing.B, state *cluster.State) time.Duration {
+func fastestJudgement(b *testing.B, cluster *state.Cluster) time.Duration {
 	b.Helper()
 	fastest := time.Hour
 	for range 5 {
 		began := time.Now()
-		if v, _ := fromcluster.Judge(state, capacity.Ownership{Namespaces: []string{"ci"}}, capacity.Options{}); v.Cause != cause.Saturation {
+		if v, _ := judge.Job(cluster, fit.Ownership{Namespaces: []string{"ci"}}, fit.Options{}); v.Cause != cause.Saturation {
 			b.Fatal(v.Message)
 		}
 		fastest = min(fastest, time.Since(began))
@@ -62,27 +62,27 @@ func fastestJudgement(b *testing.B, state *cluster.State) time.Duration {
 	return fastest
 }
 
-func fullCluster(nodes int, waiting func(node string) corev1.PodSpec) *cluster.State {
+func fullCluster(nodes int, waiting func(node string) corev1.PodSpec) *state.Cluster {
 	const gpusPerNode, podsPerNode = 8, 30
-	withGPU, plain := cluster.Resources{"nvidia.com/gpu": 1, corev1.ResourceCPU: 1000}, cluster.Resources{corev1.ResourceCPU: 100}
-	state := &cluster.State{}
+	withGPU, plain := state.Resources{"nvidia.com/gpu": 1, corev1.ResourceCPU: 1000}, state.Resources{corev1.ResourceCPU: 100}
+	cluster := &state.Cluster{}
 	for i := range nodes {
 		name := fmt.Sprint("node-", i)
-		state.Nodes = append(state.Nodes, cluster.Node{
-			Name: name, Ready: true, Labels: cluster.Labels{{Key: corev1.LabelHostname, Value: name}},
-			Allocatable: cluster.Resources{"nvidia.com/gpu": gpusPerNode, corev1.ResourceCPU: 64_000, corev1.ResourcePods: 110},
+		cluster.Nodes = append(cluster.Nodes, state.Node{
+			Name: name, Ready: true, Labels: state.Labels{{Key: corev1.LabelHostname, Value: name}},
+			Allocatable: state.Resources{"nvidia.com/gpu": gpusPerNode, corev1.ResourceCPU: 64_000, corev1.ResourcePods: 110},
 		})
 		for j := range podsPerNode {
-			pod := cluster.Pod{Namespace: fmt.Sprint("team-", j), Name: name, Node: name, Requests: plain}
+			pod := state.Pod{Namespace: fmt.Sprint("team-", j), Name: name, Node: name, Requests: plain}
 			if j < gpusPerNode {
 				pod.Requests = withGPU
 			}
-			state.Pods = append(state.Pods, pod)
+			cluster.Pods = append(cluster.Pods, pod)
 		}
-		state.Pods = append(state.Pods, cluster.Pod{
-			Namespace: "ci", Name: fmt.Sprint("train-", i), Requests: withGPU, Detail: &cluster.PodDetail{Spec: waiting(name)},
-			Labels: cluster.Labels{{Key: "app", Value: "train"}, {Key: "index", Value: fmt.Sprint(i)}},
+		cluster.Pods = append(cluster.Pods, state.Pod{
+			Namespace: "ci", Name: fmt.Sprint("train-", i), Requests: withGPU, Detail: &state.PodDetail{Spec: waiting(name)},
+			Labels: state.Labels{{Key: "app", Value: "train"}, {Key: "index", Value: fmt.Sprint(i)}},
 		})
 	}
-	return state
+	return cluster
 }

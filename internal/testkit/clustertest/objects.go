@@ -2,12 +2,16 @@ package clustertest
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
 // GPU is the resource that Node has and Pod asks for.
@@ -54,4 +58,14 @@ func Event(pod *corev1.Pod, reason, message string) *corev1.Event {
 		Reason:         reason, Message: message, ReportingController: corev1.DefaultSchedulerName,
 		EventTime: metav1.NewMicroTime(time.Now().Truncate(time.Microsecond)),
 	}
+}
+
+// PodsIn gives each pod as "name@node", or with "†" if it is deleted.
+func PodsIn(cluster *state.Cluster) string {
+	var names []string
+	for _, pod := range cluster.Pods {
+		names = append(names, pod.Name+"@"+pod.Node+map[bool]string{true: "†"}[pod.Deleted])
+	}
+	slices.Sort(names)
+	return strings.Join(names, " ")
 }

@@ -18,12 +18,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/gpurerun/gpu-rerun/internal/capacity"
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
-	"github.com/gpurerun/gpu-rerun/internal/verdict/fromcluster"
 )
 
 // TestFitAgreesWithTheScheduler predicts each pod's fate while a gate holds it
@@ -57,15 +58,15 @@ func TestFitAgreesWithTheScheduler(t *testing.T) {
 		} else if alone[c.id] != "" {
 			want, wantCause, node = pool.FitsLater, cause.Saturation, alone[c.id]
 		}
-		own := capacity.Ownership{Namespaces: []string{"ci"}, Selector: labels.SelectorFromSet(labels.Set{"job": c.id})}
-		view := capacity.NewView(before, own, capacity.Options{})
-		fit := view.Fit(&before.Pods[slices.IndexFunc(before.Pods, func(p cluster.Pod) bool { return p.Name == c.pod.Name })])
-		chosenFits := node == "" || slices.ContainsFunc(view.Inventory(fit).Rows, func(r pool.Row) bool { return r.Name == node && r.Fit == want })
-		got, _ := fromcluster.Judge(after, own, capacity.Options{})
-		if fit.When != want || !chosenFits || got.Cause != wantCause {
+		own := fit.Ownership{Namespaces: []string{"ci"}, Selector: labels.SelectorFromSet(labels.Set{"job": c.id})}
+		view := fit.NewView(before, own, fit.Options{})
+		fitted := view.Fit(&before.Pods[slices.IndexFunc(before.Pods, func(p state.Pod) bool { return p.Name == c.pod.Name })])
+		chosenFits := node == "" || slices.ContainsFunc(view.Inventory(fitted).Rows, func(r pool.Row) bool { return r.Name == node && r.Fit == want })
+		got, _ := judge.Job(after, own, fit.Options{})
+		if fitted.When != want || !chosenFits || got.Cause != wantCause {
 			objects, _ := json.Marshal([]any{c.pod, c.nodes, c.bound})
 			t.Errorf("seed %d, case %s: the scheduler says %s (node %q); the fit says %s (%s), and the verdict %s: %s\n%s",
-				seed, c.id, want, node, fit.When, fit.Why, got.Cause, got.Message, objects)
+				seed, c.id, want, node, fitted.When, fitted.Why, got.Cause, got.Message, objects)
 		}
 		outcomes[want]++
 		reasons[got.Reason]++
@@ -78,11 +79,11 @@ func TestFitAgreesWithTheScheduler(t *testing.T) {
 	}
 }
 
-func loadCI(t *testing.T, plane *lab.ControlPlane) *cluster.State {
+func loadCI(t *testing.T, plane *lab.ControlPlane) *state.Cluster {
 	t.Helper()
-	state, err := cluster.Load(t.Context(), cluster.Source{Kubeconfig: plane.Kubeconfig}, cluster.Scope{Namespaces: []string{"ci"}})
+	cluster, err := live.Load(t.Context(), state.Source{Kubeconfig: plane.Kubeconfig}, state.Scope{Namespaces: []string{"ci"}})
 	lab.Check(t, err)
-	return state
+	return cluster
 }
 
 func forEachCluster(t *testing.T, clusters []*randomCluster, do func(context.Context, *randomCluster) error) {

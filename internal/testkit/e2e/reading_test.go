@@ -24,7 +24,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpurerun/gpu-rerun/internal/cluster"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 )
@@ -74,30 +75,30 @@ func (l readingLab) addPod(t *testing.T, namespace, name, node string, gpus int6
 
 func (l readingLab) liveAndSavedAgree(t *testing.T) {
 	const kinds = "nodes,pods,events,events.events.k8s.io,namespaces,deviceclasses,resourceslices,resourceclaims,workloads,topologies"
-	scope := cluster.Scope{Namespaces: []string{"ci"}}
-	var live *cluster.State
+	scope := state.Scope{Namespaces: []string{"ci"}}
+	var read *state.Cluster
 	lab.Eventually(t, func(ctx context.Context) (err error) {
-		if live, err = cluster.Load(ctx, cluster.Source{Kubeconfig: l.Kubeconfig}, scope); err == nil && len(live.Events) == 0 {
-			return fmt.Errorf("no event yet in %+v", live)
+		if read, err = live.Load(ctx, state.Source{Kubeconfig: l.Kubeconfig}, scope); err == nil && len(read.Events) == 0 {
+			return fmt.Errorf("no event yet in %+v", read)
 		}
 		return err
 	})
-	if len(live.Gaps)+len(live.Warnings) > 0 || len(live.Devices.Slices) != 1 || len(live.Devices.Claims) != 1 || len(live.Queues.Workloads) != 1 || len(live.Queues.Topologies) != 1 {
-		t.Errorf("state = %+v", live)
+	if len(read.Gaps)+len(read.Warnings) > 0 || len(read.Devices.Slices) != 1 || len(read.Devices.Claims) != 1 || len(read.Queues.Workloads) != 1 || len(read.Queues.Topologies) != 1 {
+		t.Errorf("state = %+v", read)
 	}
 	for _, format := range []string{"json", "yaml"} {
 		dump := strings.NewReader(l.Kubectl(t, "get", kinds, "-A", "-o", format))
-		saved, err := cluster.Load(t.Context(), cluster.Source{Snapshots: []string{"-"}, Stdin: dump}, scope)
+		saved, err := live.Load(t.Context(), state.Source{Snapshots: []string{"-"}, Stdin: dump}, scope)
 		lab.Check(t, err)
 		// The scheduler may try the pod again in between.
-		moving := cmp.Options{cmpopts.IgnoreFields(cluster.State{}, "Now", "Notes", "Events"), cmpopts.IgnoreFields(corev1.PodCondition{}, "Message")}
-		if diff := cmp.Diff(live, saved, moving, cmpopts.EquateEmpty()); diff != "" {
-			t.Errorf("(-live +%s):\n%s", format, diff)
+		moving := cmp.Options{cmpopts.IgnoreFields(state.Cluster{}, "Now", "Notes", "Events"), cmpopts.IgnoreFields(corev1.PodCondition{}, "Message")}
+		if diff := cmp.Diff(read, saved, moving, cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("(-read +%s):\n%s", format, diff)
 		}
-		if !slices.ContainsFunc(saved.Events, func(e cluster.Event) bool {
-			return e.Message == live.Events[0].Message && e.First.Equal(live.Events[0].First)
+		if !slices.ContainsFunc(saved.Events, func(e state.Event) bool {
+			return e.Message == read.Events[0].Message && e.First.Equal(read.Events[0].First)
 		}) {
-			t.Errorf("%s has the events %v, without %v", format, saved.Events, live.Events[0])
+			t.Errorf("%s has the events %v, without %v", format, saved.Events, read.Events[0])
 		}
 	}
 }
@@ -170,7 +171,7 @@ func (l readingLab) follow(t *testing.T) {
 	})
 	defer proxy.Close()
 	kubeconfig := fmt.Sprintf(`{"clusters":[{"name":"c","cluster":{"server":%q}}],"contexts":[{"name":"c","context":{"cluster":"c"}}]}`, proxy.URL)
-	follower, err := cluster.Follow(t.Context(), cluster.Source{Kubeconfig: kubeconfig}, cluster.Scope{})
+	follower, err := live.Follow(t.Context(), state.Source{Kubeconfig: kubeconfig}, state.Scope{})
 	lab.Check(t, err)
 	defer follower.Close()
 	listed := feeds["pods"].lists.Load()
@@ -201,9 +202,9 @@ func (l readingLab) follow(t *testing.T) {
 	}
 }
 
-func sawPlacementOf(state *cluster.State, name string) bool {
-	return slices.ContainsFunc(state.Pods, func(p cluster.Pod) bool { return p.Name == name && p.Node != "" }) &&
-		slices.ContainsFunc(state.Events, func(e cluster.Event) bool { return e.Object.Name == name })
+func sawPlacementOf(cluster *state.Cluster, name string) bool {
+	return slices.ContainsFunc(cluster.Pods, func(p state.Pod) bool { return p.Name == name && p.Node != "" }) &&
+		slices.ContainsFunc(cluster.Events, func(e state.Event) bool { return e.Object.Name == name })
 }
 
 // watchWhile plays the test's part while the watched command waits, and then lets that fail.

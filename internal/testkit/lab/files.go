@@ -3,6 +3,7 @@ package lab
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -42,4 +43,29 @@ func Path(tb testing.TB, elements ...string) string {
 	}
 	tb.Fatal("no go.mod above the working directory")
 	return ""
+}
+
+// WriteProgram writes a file that can be run, and returns its path.
+func WriteProgram(tb testing.TB, path, content string) string {
+	tb.Helper()
+	Check(tb, os.Chmod(WriteFile(tb, path, content), 0o700))
+	return path
+}
+
+// WantError fails the test unless err holds every one of parts.
+func WantError(tb testing.TB, err error, parts ...string) {
+	tb.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			tb.Errorf("error = %v, want one with %q", err, part)
+		}
+	}
+}
+
+// Must unwraps a result in a test's set-up, where an error would be the test's own fault.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

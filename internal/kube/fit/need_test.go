@@ -1,0 +1,209 @@
+package fit_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+)
+
+const gpu = "nvidia.com/gpu"
+
+// racks has a node of 8 GPUs for each count in use, two to a block. Every rack is named r1.
+func racks(used ...int64) *state.Cluster {
+	cluster := &state.Cluster{}
+	for i, count := range used {
+		name := fmt.Sprint("n", i)
+		cluster.Nodes = append(cluster.Nodes, state.Node{
+			Name: name, Ready: true, Allocatable: state.Resources{gpu: 8, corev1.ResourceCPU: 16_000},
+			Labels: state.LabelsOf(map[string]string{corev1.LabelHostname: name, "block": fmt.Sprint(i / 2), "rack": "r1"}),
+			Taints: []corev1.Taint{{Key: gpu, Value: "present", Effect: corev1.TaintEffectNoSchedule}},
+		})
+		cluster.Pods = append(cluster.Pods, state.Pod{
+			Namespace: "others", Name: name, Node: name, Priority: 10, Requests: state.Resources{gpu: count, corev1.ResourceCPU: 8_000},
+		})
+	}
+	return cluster
+}
+
+func TestPlace(t *testing.T) {
+	type answer struct {
+		When               pool.NodeFit
+		Reason             cause.Reason
+		Fitting, Preferred []string
+	}
+	none := []string{}
+	for name, c := range map[string]struct {
+		cluster *state.Cluster
+		keys    []string
+		need    fit.Need
+		want    answer
+	}{
+		"the roomiest node, not the nuisance": {
+			racks(7, 4, 2), nil, fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
+			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1", "n2"}, Preferred: []string{"n2"}},
+		},
+		"no node for both": {
+			racks(7, 7), nil, fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
+			answer{When: pool.FitsLater, Reason: cause.Fragmented, Fitting: []string{"n0", "n1"}, Preferred: none},
+		},
+		"several nodes": {
+			racks(4, 0, 8), nil, fit.Need{GPUs: 4, Pods: 3},
+			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1"}, Preferred: []string{"n1", "n0"}},
+		},
+		"racks of one name in two blocks": {
+			racks(0, 8, 0, 8), []string{"block", "rack"}, fit.Need{GPUs: 8, Pods: 2, SameDomain: "rack"},
+			answer{When: pool.FitsLater, Reason: cause.Topology, Fitting: []string{"n0", "n2"}, Preferred: none},
+		},
+		"no block is large enough": {
+			racks(8, 8, 8, 8), nil, fit.Need{GPUs: 8, Pods: 3, SameDomain: "block"},
+			answer{When: pool.FitsNever, Reason: cause.TooLarge, Fitting: none, Preferred: none},
+		},
+		"no node has the domain's label": {
+			racks(0), nil, fit.Need{GPUs: 1, SameDomain: "row"},
+			answer{When: pool.FitsNever, Reason: cause.NoSuchNode, Fitting: none, Preferred: none},
+		},
+		"CPU for only one of two pods": {
+			racks(0), nil, fit.Need{GPUs: 1, Pods: 2, Requests: state.Resources{corev1.ResourceCPU: 6_000}},
+			answer{When: pool.FitsLater, Reason: cause.CPU, Fitting: []string{"n0"}, Preferred: none},
+		},
+		"the selected node is full": {
+			racks(8, 0), nil, fit.Need{GPUs: 1, NodeSelector: labels.SelectorFromSet(labels.Set{corev1.LabelHostname: "n0"})},
+			answer{When: pool.FitsLater, Reason: cause.Pinned, Fitting: none, Preferred: none},
+		},
+		"tolerations replace the default": {
+			racks(0), nil, fit.Need{GPUs: 1, Tolerations: []corev1.Toleration{{Key: "spot", Operator: corev1.TolerationOpExists}}},
+			answer{When: pool.FitsNever, Reason: cause.Taint, Fitting: none, Preferred: none},
+		},
+		"a higher priority preempts": {
+			racks(8), nil, fit.Need{GPUs: 8, Priority: new(int32(11))},
+			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0"}, Preferred: []string{"n0"}},
+		},
+		"but prefers free room": {
+			racks(8, 6), nil, fit.Need{GPUs: 2, Priority: new(int32(11))},
+			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1"}, Preferred: []string{"n1"}},
+		},
+		"an equal priority does not": {
+			racks(8), nil, fit.Need{GPUs: 1, Priority: new(int32(10))},
+			answer{When: pool.FitsLater, Reason: cause.Full, Fitting: none, Preferred: none},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := fit.NewView(c.cluster, fit.Ownership{}, fit.Options{TopologyKeys: c.keys}).Place(c.need)
+			if diff := cmp.Diff(c.want, answer{When: p.When, Reason: p.Reason, Fitting: p.Fitting, Preferred: p.Preferred}); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", p.Why, diff)
+			}
+		})
+	}
+}
+
+func TestPlaceSpreadsOverEquallyGoodNodes(t *testing.T) {
+	view := fit.NewView(racks(2, 2, 2, 2, 7), fit.Ownership{}, fit.Options{})
+	for _, domain := range []string{"", corev1.LabelHostname} {
+		picks := map[string]int{}
+		for seed := range uint64(400) {
+			picks[view.Place(fit.Need{GPUs: 1, SameDomain: domain, Seed: seed}).Node]++
+		}
+		for _, node := range []string{"n0", "n1", "n2", "n3"} {
+			if picks[node] < 70 || picks["n4"] > 0 {
+				t.Fatalf("same-domain %q: uneven picks %v", domain, picks)
+			}
+		}
+	}
+}
+
+func TestPlaceFlagsNuisanceNodes(t *testing.T) {
+	view := fit.NewView(racks(8, 7, 6), fit.Ownership{}, fit.Options{})
+	for _, row := range view.Inventory(view.Place(fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname}).Result).Rows {
+		if row.Nuisance != (*row.Free == 1) {
+			t.Errorf("with %d free, nuisance is %t", *row.Free, row.Nuisance)
+		}
+	}
+}
+
+func TestANodeInNoDomainIsNoNuisance(t *testing.T) {
+	view := fit.NewView(racks(0), fit.Ownership{}, fit.Options{})
+	row := view.Inventory(view.Place(fit.Need{GPUs: 1, Pods: 2, SameDomain: "row"}).Result).Rows[0]
+	if row.Nuisance || row.WhyNot != "is in no row" {
+		t.Errorf("nuisance is %t, and the note is %q", row.Nuisance, row.WhyNot)
+	}
+}
+
+func TestTheJobsOwnNodesComeFirst(t *testing.T) {
+	var got []string
+	for _, row := range pool.ByRelevance([]pool.Row{
+		{Name: "elsewhere", Nuisance: true, Fit: pool.FitsNever}, {Name: "beside", Fit: pool.FitsLater}, {Name: "own", Own: 8, Fit: pool.FitsNever},
+	}) {
+		got = append(got, row.Name)
+	}
+	if diff := cmp.Diff([]string{"own", "beside", "elsewhere"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestPlaceTakesNoOtherVendorsCard(t *testing.T) {
+	cluster := racks(8)
+	cluster.Nodes = append(cluster.Nodes, state.Node{Name: "amd", Allocatable: state.Resources{"amd.com/gpu": 16}})
+	place := func(resources ...string) string {
+		return fit.NewView(cluster, fit.Ownership{}, fit.Options{Resources: resources}).Place(fit.Need{GPUs: 1}).Node
+	}
+	if unasked, asked := place(), place(gpu, "amd.com/gpu"); unasked != "" || asked != "amd" {
+		t.Errorf("got %q by default and %q when asked", unasked, asked)
+	}
+	cluster.Nodes = cluster.Nodes[1:]
+	if only := place(); only != "amd" {
+		t.Errorf("got %q where there is one vendor", only)
+	}
+}
+
+func TestAffinityPrefersEachChosenNode(t *testing.T) {
+	var affinity corev1.Affinity
+	if err := json.Unmarshal([]byte(fit.Placement{Preferred: []string{"a", "b"}}.Affinity()), &affinity); err != nil {
+		t.Fatal(err)
+	}
+	terms := affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	if len(terms) != 2 || terms[1].Preference.MatchFields[0].Values[0] != "b" {
+		t.Errorf("got %+v", terms)
+	}
+}
+
+func TestSizeFits(t *testing.T) {
+	unread := racks(0)
+	unread.Gaps = []state.Gap{{Kind: state.KindPods}}
+	cordoned := racks(0, 8)
+	cordoned.Nodes[0].Unschedulable = true
+	pair := pool.Size{Resource: gpu, PerPod: 1, Pods: 2, SameDomain: corev1.LabelHostname}
+	for name, c := range map[string]struct {
+		cluster     *state.Cluster
+		size        pool.Size
+		fits, known bool
+	}{
+		"room on one node":          {racks(7, 6), pair, true, true},
+		"one free on each":          {racks(7, 7), pair, false, true},
+		"room on a cordoned node":   {cordoned, pair, false, true},
+		"usage could not be read":   {unread, pair, false, false},
+		"the pool has yet to grow":  {racks(), pair, false, false},
+		"a record with no GPU size": {racks(0), pool.Size{Resource: gpu}, false, false},
+	} {
+		if fits, known := fit.SizeFits(c.cluster, c.size); fits != c.fits || known != c.known {
+			t.Errorf("%s: got fits %t, known %t", name, fits, known)
+		}
+	}
+}
+
+func TestPlaceFlagsAnIdleNodeInABlockThatIsShort(t *testing.T) {
+	view := fit.NewView(racks(0, 8, 0, 0), fit.Ownership{}, fit.Options{})
+	for _, row := range view.Inventory(view.Place(fit.Need{GPUs: 8, Pods: 2, SameDomain: "block"}).Result).Rows {
+		if row.Nuisance != (row.Name == "n0") {
+			t.Errorf("node %s: nuisance is %t", row.Name, row.Nuisance)
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+)
+
+// belonging is how an object stands to selector and ignore-pods, in rising order of weight.
+type belonging uint8
+
+const (
+	untold belonging = iota
+	foreign
+	ignored
+	mine
+)
+
+func belongingOf(own fit.Ownership, set state.Labels) belonging {
+	switch {
+	case !own.Selects(set):
+		return foreign
+	case own.Ignores(set):
+		return ignored
+	}
+	return mine
+}
+
+// owners is what the pods and workloads of the job's namespaces tell of objects
+// that are gone or were not read. An event has a name, but no labels.
+type owners struct {
+	// present has the newest creation time under each pod's and workload's name.
+	present map[object]time.Time
+	// families is by the name of an owner, whatever its kind.
+	families map[object]family
+	// placedStems has the newest placed pod of each generated name.
+	placedStems map[object]time.Time
+	// lastPlacement is when one of the job's pods last got a node.
+	lastPlacement time.Time
+}
+
+type family struct {
+	belonging belonging
+	newestPod time.Time
+	// example is one of its pods, or nil.
+	example *state.Pod
+}
+
+func ownersOf(cluster *state.Cluster, own fit.Ownership) owners {
+	k := owners{present: map[object]time.Time{}, families: map[object]family{}, placedStems: map[object]time.Time{}}
+	for i := range cluster.Pods {
+		if pod := &cluster.Pods[i]; own.Covers(pod.Namespace) {
+			k.addPod(pod, own)
+		}
+	}
+	for i := range cluster.Queues.Workloads {
+		w := &cluster.Queues.Workloads[i]
+		if !own.Covers(w.Namespace) {
+			continue
+		}
+		raise(k.present, object{kindWorkload, w.Namespace, w.Name}, w.Created)
+		for _, owner := range w.Owners {
+			name := object{namespace: w.Namespace, name: owner.Name}
+			f := k.families[name]
+			f.belonging = max(f.belonging, workloadBelonging(own, w))
+			k.families[name] = f
+		}
+	}
+	return k
+}
+
+func (k *owners) addPod(pod *state.Pod, own fit.Ownership) {
+	raise(k.present, object{kindPod, pod.Namespace, pod.Name}, pod.Created)
+	detail := detailOf(pod)
+	for _, owner := range detail.Owners {
+		name := object{namespace: pod.Namespace, name: owner.Name}
+		f := k.families[name]
+		k.families[name] = family{max(f.belonging, belongingOf(own, pod.Labels)), later(f.newestPod, pod.Created), pod}
+		// A StatefulSet's pods differ in their last part, and are not replacements of one another.
+		if pod.Node != "" && pod.Phase != corev1.PodFailed && owner.Kind != "StatefulSet" {
+			raise(k.placedStems, stemOf(pod.Namespace, pod.Name), pod.Created)
+		}
+	}
+	if pod.Node != "" && own.Owns(pod) {
+		k.lastPlacement = later(k.lastPlacement, later(pod.Created, conditionOf(pod, corev1.PodScheduled).LastTransitionTime.Time))
+	}
+}
+
+// addDeleted finds replacements that were placed and have since been deleted too, by their controllers' events.
+func (k *owners) addDeleted(histories map[object]history) {
+	for owner, s := range histories {
+		for _, r := range s {
+			name, made := strings.CutPrefix(r.text, "Created pod: ")
+			pod := object{kindPod, owner.namespace, name}
+			if _, present := k.present[pod]; made && !present && slices.ContainsFunc(histories[pod], func(r message) bool { return r.word == "Scheduled" }) {
+				raise(k.placedStems, stemOf(pod.namespace, pod.name), r.last)
+			}
+		}
+	}
+}
+
+func raise(times map[object]time.Time, key object, t time.Time) { times[key] = later(times[key], t) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func stemOf(namespace, name string) object {
+	return object{kindPod, namespace, name[:strings.LastIndex(name, "-")+1]}
+}
+
+// replaced reports whether the pod's controller made another after that time, and that one was placed.
+func (k *owners) replaced(pod object, after time.Time) bool {
+	return !after.IsZero() && k.placedStems[stemOf(pod.namespace, pod.name)].After(after)
+}
+
+// familyOf finds an owner by its name, or by the name of a pod that it made.
+func (k *owners) familyOf(o object) family {
+	name := object{namespace: o.namespace, name: o.name}
+	for o.kind == kindPod {
+		cut := strings.LastIndex(name.name, "-")
+		if cut < 0 {
+			return family{}
+		}
+		name.name = name.name[:cut]
+		if f, known := k.families[name]; known {
+			return f
+		}
+	}
+	return k.families[name]
+}
+
+// workloadBelonging reads a workload's labels together with those of each of its pod sets.
+func workloadBelonging(own fit.Ownership, w *state.Workload) belonging {
+	var found []belonging
+	for i := range w.PodSets {
+		set := w.Labels.Map()
+		for _, label := range w.PodSets[i].Template.Labels {
+			set[label.Key] = label.Value
+		}
+		found = append(found, belongingOf(own, state.LabelsOf(set)))
+	}
+	// It is admitted as a whole, so one pod set that is meant to wait holds all the others.
+	for _, b := range []belonging{ignored, mine} {
+		if slices.Contains(found, b) {
+			return b
+		}
+	}
+	return foreign
+}
+
+func detailOf(pod *state.Pod) *state.PodDetail {
+	if pod.Detail == nil {
+		return &state.PodDetail{}
+	}
+	return pod.Detail
+}
+
+func conditionOf(pod *state.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range detailOf(pod).Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
+}

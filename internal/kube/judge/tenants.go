@@ -1,0 +1,64 @@
+package judge
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+const hidden = "[hidden]"
+
+// preemptors match what comes before the name of whoever took the job's place.
+var preemptors = []*regexp.Regexp{
+	// What follows the first sentence compares the two sides' queues, by name.
+	regexp.MustCompile(`(?s)(was preempted by workload ).*`),
+	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod |workload |job |podgroup )?)<?[\w.-]+/[\w.-]*\w>?`),
+	regexp.MustCompile(`(?i)((?:preempted|reclaimed) by (?:higher priority )?(?:pod|workload|job|podgroup) )[\w.-]*\w`),
+	regexp.MustCompile(`(UID: )[\w-]+`),
+	regexp.MustCompile(`(preemptor path: )[^\s;]+`),
+}
+
+var (
+	qualifiedName = regexp.MustCompile(`[\w.-]+/[\w.-]*\w`)
+	taintValue    = regexp.MustCompile(`taint \{[^\s{}]+: ([\w.-]+)\}`)
+)
+
+// hideTenants takes other tenants' names out of the quotations.
+func hideTenants(v *verdict.Verdict, cluster *state.Cluster, own fit.Ownership) {
+	if len(v.Evidence)+len(v.SetAside) == 0 {
+		return
+	}
+	others := map[string]bool{}
+	for i := range cluster.Pods {
+		others[cluster.Pods[i].Namespace] = true
+	}
+	for namespace := range cluster.NamespaceLabels {
+		others[namespace] = true
+	}
+	for _, namespace := range own.Namespaces {
+		delete(others, namespace)
+	}
+	for _, quotations := range [][]verdict.Evidence{v.Evidence, v.SetAside} {
+		for i := range quotations {
+			text := quotations[i].Text
+			for _, preemptor := range preemptors {
+				text = preemptor.ReplaceAllString(text, "${1}"+hidden)
+			}
+			// A node is often reserved by a taint that bears its tenant's name.
+			for _, taint := range taintValue.FindAllStringSubmatch(text, -1) {
+				if others[taint[1]] {
+					text = strings.ReplaceAll(text, ": "+taint[1]+"}", ": "+hidden+"}")
+				}
+			}
+			quotations[i].Text = qualifiedName.ReplaceAllStringFunc(text, func(name string) string {
+				if namespace, _, _ := strings.Cut(name, "/"); others[namespace] {
+					return hidden
+				}
+				return name
+			})
+		}
+	}
+}

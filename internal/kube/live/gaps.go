@@ -1,0 +1,151 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
+)
+
+// discoveryError stands in for the lists that were not tried, because their version is unknown.
+type discoveryError struct{ cause error }
+
+func (e discoveryError) Error() string { return e.cause.Error() }
+
+var groupNames = map[string]string{wire.GroupDRA: "dynamic resource allocation (" + wire.GroupDRA + ")", wire.GroupKueue: "Kueue (" + wire.GroupKueue + ")"}
+
+func (r *reader) verbs() string {
+	if r.purpose == lookOnce {
+		return "list"
+	}
+	return "list, watch"
+}
+
+func (r *reader) explain(err error, f feed, verb string) string {
+	if errors.As(err, &discoveryError{}) {
+		return fmt.Sprintf("cannot tell whether the cluster has %s, because API discovery failed (%s); check that the user may get /apis, as all users may by default",
+			groupNames[f.resource.Group], r.client.scrub(err.Error()))
+	}
+	return r.client.explain(err, access{f, verb, r.verbs()})
+}
+
+// explainGap gives all the forbidden kinds of an optional API one message, with one rule for them.
+// Most clusters serve DRA without using it, and a message for each kind would bury the verdict.
+func (r *reader) explainGap(gap listing, listings []listing) string {
+	alike := func(l listing) bool {
+		return l.resource.Group == gap.resource.Group && l.namespace == gap.namespace && codeOf(l.err) == http.StatusForbidden
+	}
+	if gap.resource.Group == wire.GroupCore || !alike(gap) {
+		return r.explain(gap.err, gap.feed, "list")
+	}
+	var kinds []string
+	for _, l := range listings {
+		if alike(l) {
+			kinds = append(kinds, string(l.resource.Kind))
+		}
+	}
+	where := ""
+	if gap.namespace != "" {
+		where = fmt.Sprintf(" in namespace %q", gap.namespace)
+	}
+	first := listings[slices.IndexFunc(listings, alike)]
+	return fmt.Sprintf("the kubeconfig's user may not list %s%s (%s). If your jobs use %s, add %s",
+		strings.Join(kinds, ", "), where, r.client.scrub(first.err.Error()), groupNames[gap.resource.Group], access{gap.feed, "list", r.verbs()}.rule(kinds...))
+}
+
+// unreadable returns an error if the listings say nothing about the cluster or the job.
+func (r *reader) unreadable(listings []listing) error {
+	slices.SortFunc(listings, func(a, b listing) int { return a.key().Compare(b.key()) })
+	var messages []string
+	for _, l := range listings {
+		kind := l.resource.Kind
+		if l.err == nil && (kind == state.KindNodes || kind == state.KindPods || len(l.objects) > 0 && (kind == state.KindEvents || kind == state.KindWorkloads)) {
+			return nil
+		}
+		if l.err == nil || kind != state.KindNodes && kind != state.KindPods {
+			continue
+		}
+		// Each missing right has its own fix; any other cause is the same for all.
+		if len(messages) == 0 || codeOf(l.err) == http.StatusForbidden {
+			messages = append(messages, r.explain(l.err, l.feed, "list"))
+		}
+	}
+	return errors.New(strings.Join(messages, "\n"))
+}
+
+// annotate says in state what could not be read. The listings are in the order of their keys.
+func (r *reader) annotate(cluster *state.Cluster, listings []listing) {
+	cluster.Namespaces = r.namespaces
+	readEverywhere := map[state.Kind]bool{}
+	for _, l := range listings {
+		kind, absent := l.resource.Kind, codeOf(l.err) == http.StatusNotFound
+		switch {
+		case l.err == nil:
+			readEverywhere[kind] = readEverywhere[kind] || l.namespace == ""
+		case readEverywhere[kind] && absent, kind == state.KindNamespaces && (absent || !selectsNamespaces(cluster)):
+		case readEverywhere[kind]:
+			cluster.Warnings = append(cluster.Warnings, "The job's finished pods were not read: "+r.explain(l.err, l.feed, "list"))
+		case absent && kind != state.KindNodes && kind != state.KindPods:
+			cluster.Notes = appendOnce(cluster.Notes, absenceNote(l.feed, listings))
+		default:
+			cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: l.namespace, Message: r.explainGap(l, listings)})
+			if errors.As(l.err, &discoveryError{}) && l.resource.Namespaced {
+				for _, namespace := range r.namespaces {
+					cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: namespace, Message: r.explain(l.err, l.feed, "list")})
+				}
+			}
+		}
+	}
+	if len(cluster.NamespaceLabels) == 0 || r.purpose != lookOnce || r.inventoryOnly {
+		return
+	}
+	for _, namespace := range r.namespaces {
+		if _, ok := cluster.NamespaceLabels[namespace]; !ok {
+			cluster.Warnings = append(cluster.Warnings, fmt.Sprintf("The namespace %q does not exist. Check its name; if the test deletes it, run the test under `gpu-rerun watch`.", namespace))
+		}
+	}
+}
+
+func appendOnce(texts []string, text string) []string {
+	if slices.Contains(texts, text) {
+		return texts
+	}
+	return append(texts, text)
+}
+
+// absenceNote names the whole group if none of it is served.
+func absenceNote(f feed, listings []listing) string {
+	served := func(l listing) bool {
+		return l.resource.Group == f.resource.Group && codeOf(l.err) != http.StatusNotFound
+	}
+	if slices.ContainsFunc(listings, served) {
+		return fmt.Sprintf("The cluster does not serve %s.", f.resource.Kind)
+	}
+	return fmt.Sprintf("The cluster does not have %s.", groupNames[f.resource.Group])
+}
+
+// selectsNamespaces reports whether any pod's placement depends on namespaces' labels.
+func selectsNamespaces(cluster *state.Cluster) bool {
+	selects := func(term corev1.PodAffinityTerm) bool {
+		return term.NamespaceSelector != nil && len(term.NamespaceSelector.MatchLabels)+len(term.NamespaceSelector.MatchExpressions) > 0
+	}
+	for i := range cluster.Pods {
+		pod := &cluster.Pods[i]
+		if slices.ContainsFunc(pod.AntiAffinity, selects) {
+			return true
+		}
+		if pod.Detail == nil || pod.Detail.Spec.Affinity == nil || pod.Detail.Spec.Affinity.PodAffinity == nil {
+			continue
+		}
+		if slices.ContainsFunc(pod.Detail.Spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, selects) {
+			return true
+		}
+	}
+	return false
+}

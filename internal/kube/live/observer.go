@@ -1,0 +1,222 @@
+package live
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/kube/timeline"
+)
+
+const (
+	// kubeconfigPause is the time between looks at the kubeconfig.
+	kubeconfigPause = 200 * time.Millisecond
+	// headStart is the longest that Observe waits for the first reading.
+	headStart = 5 * time.Second
+	// Changes are still on their way when a command ends. Finish waits for settleQuiet without one, or settleLimit.
+	settleQuiet, settleLimit = 250 * time.Millisecond, 750 * time.Millisecond
+	// lastLookLimit bounds the lists that stand in for watches that are down at the end.
+	lastLookLimit = 5 * time.Second
+	// maxClusters limits the clusters that are remembered, for a test that makes several.
+	maxClusters = 3
+)
+
+// Observer follows whichever cluster the kubeconfig names while a test runs, and
+// remembers what the test deletes. The kubeconfig may appear late or be
+// rewritten, and the server may vanish.
+type Observer struct {
+	source state.Source
+	scope  state.Scope
+	owns   func(*state.Pod) bool
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	// tried is closed when the first reading has succeeded or failed.
+	tried     chan struct{}
+	markTried func()
+
+	lock      sync.Mutex
+	followers []*Follower
+}
+
+// Observe starts an Observer, and returns once the test may start. Of the pods in
+// the job's namespaces, owns picks its own. Finish must be called.
+func Observe(ctx context.Context, source state.Source, scope state.Scope, owns func(*state.Pod) bool) *Observer {
+	w := &Observer{source: source, scope: scope, owns: owns, tried: make(chan struct{})}
+	w.markTried = sync.OnceFunc(func() { close(w.tried) })
+	// The evidence must outlast a signal.
+	observing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	w.stop = stop
+	if len(source.Snapshots) > 0 {
+		return w
+	}
+	w.running.Go(func() { w.trackKubeconfig(observing) })
+	select {
+	case <-w.tried:
+	case <-ctx.Done():
+	case <-time.After(headStart):
+	}
+	return w
+}
+
+func (w *Observer) trackKubeconfig(ctx context.Context) {
+	var current *reader
+	var userKey string
+	leave := func() {}
+	for alive := true; alive; alive = sleep(ctx, kubeconfigPause) {
+		conn, err := resolve(w.source)
+		if err != nil {
+			w.markTried() // if it has been removed, its cluster is still worth following
+			continue
+		}
+		if current != nil && current.client.clusterKey() == conn.clusterKey() {
+			if userKey != conn.userKey() && current.client.authenticateAs(conn) == nil {
+				userKey = conn.userKey()
+			}
+			continue
+		}
+		next, err := newReader(conn, w.scope, observe)
+		if err != nil {
+			w.markTried()
+			continue
+		}
+		leave()
+		current, userKey, leave = next, conn.userKey(), w.attach(ctx, next)
+	}
+	leave()
+}
+
+// attach keeps trying until the cluster can be followed.
+func (w *Observer) attach(ctx context.Context, r *reader) context.CancelFunc {
+	ctx, leave := context.WithCancel(ctx)
+	w.running.Go(func() {
+		longest := reconnectPause / 2
+		if r.client.config.ExecProvider != nil {
+			longest = refusalPause // each try runs the plugin
+		}
+		started := time.Now()
+		for retries := (backoff{}); retries.sleep(ctx, longest); {
+			err := w.follow(ctx, r)
+			w.markTried()
+			if err == nil {
+				return
+			}
+			longest = max(longest, min(time.Since(started)/100, refusalPause))
+		}
+	})
+	return leave
+}
+
+func (w *Observer) follow(ctx context.Context, r *reader) error {
+	follower, err := r.follow(ctx, &timeline.Memory{Namespaces: r.namespaces, Owns: w.owns})
+	if err != nil {
+		return err
+	}
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.followers = append(slices.Delete(w.followers, 0, max(0, len(w.followers)+1-maxClusters)), follower)
+	return nil
+}
+
+// Finish stops following. It returns views of the cluster, the latest first: as
+// it is, then as it stood before each clean-up that deleted waiting work. In all
+// of them, the job's other pods and workloads are marked Deleted, and keep their events.
+//
+// Its last look at the cluster ends with ctx. It fails only if none was ever read.
+func (w *Observer) Finish(ctx context.Context) (iter.Seq[*state.Cluster], error) {
+	w.settle(ctx)
+	w.stop()
+	w.running.Wait()
+	for _, follower := range w.followers {
+		follower.Close()
+	}
+	if len(w.source.Snapshots) > 0 {
+		cluster, err := snapshot.Load(ctx, w.source, w.scope)
+		return slices.Values([]*state.Cluster{cluster}), err
+	}
+	latest, err := w.lastLook(ctx)
+	if latest == nil && len(w.followers) == 0 {
+		return nil, err
+	}
+	return func(yield func(*state.Cluster) bool) {
+		if latest != nil && !yield(latest) {
+			return
+		}
+		for _, follower := range slices.Backward(w.followers) {
+			for _, view := range follower.views() {
+				if !yield(follower.stateOf(view)) {
+					return
+				}
+			}
+		}
+	}, nil
+}
+
+func (w *Observer) settle(ctx context.Context) {
+	w.lock.Lock()
+	followers := slices.Clone(w.followers)
+	w.lock.Unlock()
+	if len(followers) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	for {
+		select {
+		case <-followers[len(followers)-1].Changed():
+		case <-time.After(settleQuiet):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// lastLook reads what was not being followed: a new cluster, which it returns, or feeds whose watch is down.
+func (w *Observer) lastLook(ctx context.Context) (*state.Cluster, error) {
+	var last *Follower
+	if len(w.followers) > 0 {
+		last = w.followers[len(w.followers)-1]
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lastLookLimit)
+		defer cancel()
+	}
+	r, err := openReader(w.source, w.scope, lookOnce)
+	switch {
+	case err == nil && (last == nil || last.reader.client.clusterKey() != r.client.clusterKey()):
+		return r.load(ctx)
+	case last != nil:
+		last.catchUp(ctx)
+	}
+	return nil, err
+}
+
+// catchUp lists the feeds that a closed follower was not following.
+func (f *Follower) catchUp(ctx context.Context) {
+	var lists sync.WaitGroup
+	for _, feed := range f.feeds {
+		if feed.served() && (feed.broken != nil || feed.err != nil) {
+			lists.Go(func() {
+				if l := f.relist(ctx, feed, feed.feed); l.err == nil && !isDenied(feed.broken) {
+					f.setBroken(feed, nil)
+				}
+			})
+		}
+	}
+	lists.Wait()
+}
+
+// views is for a follower that is closed.
+func (f *Follower) views() [][]state.Object {
+	end, lost := time.Now(), false
+	for _, feed := range f.feeds {
+		if feed.resource.Kind == state.KindPods && feed.broken != nil && !isDenied(feed.broken) {
+			end, lost = f.heard, true
+		}
+	}
+	return f.store.Memory.Views(f.store.Objects, end, lost)
+}

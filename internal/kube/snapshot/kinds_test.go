@@ -1,0 +1,108 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
+)
+
+func TestEveryKindAndVersionIsDecoded(t *testing.T) {
+	got, err := Load(t.Context(), state.Source{Snapshots: []string{"testdata/kinds.yaml"}}, state.Scope{Namespaces: []string{"ci"}})
+	lab.Check(t, err)
+	at := func(d time.Duration) time.Time { return time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).Add(d) }
+	want := &state.Cluster{
+		Now: at(4500 * time.Millisecond), Namespaces: []string{"ci"},
+		Nodes: []state.Node{
+			{
+				Name: "a", Labels: state.Labels{{Key: "mig", Value: "true"}, {Key: "nvidia.com/gpu.count", Value: "8"}}, Unschedulable: true, Ready: true,
+				Taints: []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}}, Allocatable: state.Resources{"cpu": 1500, "nvidia.com/gpu": 1000},
+			},
+			{Name: "b", Labels: state.Labels{{Key: "mig", Value: "false"}, {Key: "nvidia.com/gpu.count", Value: "8"}}, Allocatable: state.Resources{"cpu": 63500, "memory": math.MaxInt64 / 2}},
+		},
+		Events: []state.Event{
+			{Namespace: "ci", Name: "core", Object: state.Ref{Kind: "Job", Name: "train", UID: "j1"}, Reason: "FailedCreate", Message: "exceeded quota", Component: "job-controller", First: at(time.Second), Last: at(2 * time.Second)},
+			{Namespace: "ci", Name: "new", Object: state.Ref{Kind: "Pod", Name: "worker", UID: "p1"}, Reason: "FailedScheduling", Message: "no room", Component: "default-scheduler", First: at(3 * time.Second), Last: at(4500 * time.Millisecond)},
+		},
+		NamespaceLabels: map[string]state.Labels{"ci": {{Key: "kubernetes.io/metadata.name", Value: "ci"}, {Key: "team", Value: "x"}}},
+		Devices: state.Devices{
+			Classes: []state.DeviceClass{{Name: "gpu", Selectors: []string{`device.driver == "d"`}, ExtendedResource: "example.com/gpu"}},
+			Slices: []state.ResourceSlice{
+				{Driver: "d", Pool: "a", Generation: 2, Node: "a", Devices: []state.Device{{Name: "gpu-0", Model: "H100"}}},
+				{Driver: "d", Pool: "shared", Generation: 1, Node: "a", Devices: []state.Device{{Name: "gpu-0", Model: "L4"}}},
+				{Driver: "d", Pool: "shared", Generation: 1, Node: "b", Devices: []state.Device{{Name: "gpu-1", Model: ""}}},
+			},
+			Claims: []state.ResourceClaim{
+				{Namespace: "ci", Name: "new", Requests: []state.DeviceRequest{{Class: "gpu", All: true}, {FirstAvailable: []state.DeviceRequest{{Class: "gpu", Count: 2}}}}},
+				{
+					Namespace: "ci", Name: "old", Requests: []state.DeviceRequest{{Class: "gpu", Count: 1}}, Constrained: true,
+					Allocated: []state.DeviceID{{Driver: "d", Pool: "a", Device: "gpu-0"}}, ReservedFor: []string{"worker"},
+				},
+			},
+		},
+		Queues: state.Queues{
+			Workloads: []state.Workload{{
+				Namespace: "ci", Name: "train", UID: "w1", Owners: []state.Ref{{Kind: "Job", Name: "train", UID: "j1"}}, Queue: "queue", Inactive: true,
+				Checks: []state.AdmissionCheck{{Name: "provision", State: "Pending", Message: "soon"}},
+				PodSets: []state.PodSet{{
+					Name: "main", Count: 4, MinCount: 2, RequiredLevel: "rack",
+					Template: state.Pod{Namespace: "ci", Phase: "Pending", Requests: state.Resources{"nvidia.com/gpu": 2}},
+				}},
+			}},
+			LocalQueues:   []state.LocalQueue{{Namespace: "ci", Name: "queue", ClusterQueue: "new"}},
+			ClusterQueues: []state.ClusterQueue{{Name: "new", Cohort: "all", Flavors: []state.FlavorQuota{{Name: "h100", Nominal: state.Resources{"cpu": 2000}}}}, {Name: "old", Cohort: "all"}},
+			Flavors:       []state.Flavor{{Name: "h100", Topology: "hall", NodeLabels: map[string]string{"gpu": "h100"}}},
+			Topologies:    []state.Topology{{Name: "hall", Levels: []string{"block", "rack"}}},
+		},
+	}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(state.Pod{}, "Detail"), cmpopts.IgnoreFields(state.Cluster{}, "Warnings")); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestRequestsAreCountedAsTheSchedulerDoes(t *testing.T) {
+	const main, running = "{name: main, resources: {requests: {cpu: 1}}}", "containerStatuses: [{name: main, resources: {requests: {cpu: 3}}}]"
+	for name, test := range map[string]struct {
+		pod        string
+		millicores int64
+	}{
+		"a limit stands in":       {"spec: {containers: [{resources: {limits: {cpu: 2}}}]}", 2000},
+		"a request wins":          {"spec: {containers: [{resources: {requests: {cpu: 1}, limits: {cpu: 2}}}]}", 1000},
+		"sidecar, then init":      {"spec: {containers: [" + main + "], initContainers: [{restartPolicy: Always, resources: {limits: {cpu: 2}}}, {resources: {limits: {cpu: 4}}}]}", 6000},
+		"overhead":                {"spec: {containers: [" + main + "], overhead: {cpu: 250m}}", 1250},
+		"pod-level request":       {"spec: {containers: [" + main + "], resources: {requests: {cpu: 5}}}", 5000},
+		"pod-level limit alone":   {"spec: {containers: [{name: main}], resources: {limits: {cpu: 5}}}", 5000},
+		"pod-level limit, beside": {"spec: {containers: [" + main + "], resources: {limits: {cpu: 5}}}", 1000},
+		"shrinking in place":      {"spec: {containers: [" + main + "]}\nstatus: {" + running + "}", 3000},
+		"growth refused": {
+			"spec: {containers: [{name: main, resources: {requests: {cpu: 9}}}]}\nstatus: {" + running + ", conditions: [{type: PodResizePending, status: True, reason: Infeasible}]}", 3000,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster, err := loadText(t, "kind: Pod\nmetadata: {name: p}\n"+test.pod+"\n")
+			lab.Check(t, err)
+			if got := cluster.Pods[0].Requests["cpu"]; got != test.millicores {
+				t.Errorf("cpu = %d, want %d", got, test.millicores)
+			}
+		})
+	}
+}
+
+func TestDetailHoldsNoSecrets(t *testing.T) {
+	cluster, err := loadText(t, `kind: Pod
+metadata: {name: p, namespace: ci, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}}
+spec: {containers: [{name: main, args: [hunter2], env: [{name: PASSWORD, value: hunter2}]}]}
+`)
+	lab.Check(t, err)
+	if detail := string(lab.Must(json.Marshal(cluster.Pods[0].Detail))); strings.Contains(detail, "hunter2") || !strings.Contains(detail, "main") {
+		t.Errorf("detail: %s", detail)
+	}
+}

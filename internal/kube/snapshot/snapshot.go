@@ -1,0 +1,170 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
+)
+
+const saveCommand = "`kubectl get nodes,pods,events -A -o json`"
+
+// Limits on all the files together. Kubernetes' largest cluster takes about a third of the memory.
+const (
+	maxSnapshotObjects = 1_000_000
+	maxSnapshotMemory  = 320 << 20
+)
+
+// reader gathers the objects of all the files.
+type reader struct {
+	decoder wire.Decoder
+	objects []state.Object
+	places  map[state.ID]place
+	// count includes the objects that are not kept.
+	count int
+	// heapBefore is the memory that was in use when reading began.
+	heapBefore uint64
+}
+
+func liveHeap() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func (s *reader) countObject() error {
+	if s.count++; s.count > maxSnapshotObjects {
+		return fmt.Errorf("it holds more than the limit of %d objects", maxSnapshotObjects)
+	}
+	if liveHeap() > s.heapBefore+maxSnapshotMemory {
+		return fmt.Errorf("its objects need more than the limit of %d MiB of memory; leave out finished pods and other namespaces' events", maxSnapshotMemory>>20)
+	}
+	return nil
+}
+
+// place is where an object is kept, and its resourceVersion.
+type place struct {
+	index   int
+	version uint64
+}
+
+func Load(ctx context.Context, source state.Source, scope state.Scope) (*state.Cluster, error) {
+	namespaces := scope.NamespacesOr(state.DefaultNamespace)
+	s := &reader{decoder: wire.Decoder{Namespaces: namespaces, SpareDetails: wire.MaxRunningDetails}, places: map[state.ID]place{}, heapBefore: liveHeap()}
+	// Reading a pipe cannot be interrupted, so it is left behind when ctx ends.
+	_, err := wire.Abandonable(ctx, func() (struct{}, error) { return struct{}{}, s.readFiles(ctx, source) })
+	if err != nil {
+		return nil, err
+	}
+	cluster := state.Assemble(s.objects)
+	cluster.Now, cluster.Namespaces = s.decoder.Newest.UTC(), namespaces
+	if len(cluster.Nodes) == 0 {
+		cluster.Warnings = append(cluster.Warnings, "The snapshot has no nodes. If the cluster has some, check that kubectl was allowed to list them, and save them with "+saveCommand+".")
+	}
+	if len(cluster.Pods) == 0 {
+		cluster.Warnings = append(cluster.Warnings, "The snapshot has no pods, so nothing counts as used. If the cluster has some, save them with "+saveCommand+".")
+	}
+	if len(cluster.Devices.Slices) > 0 && len(cluster.Devices.Claims) == 0 {
+		cluster.Warnings = append(cluster.Warnings, "The snapshot has no ResourceClaims, so no DRA device counts as used. If the cluster has some, save resourceclaims too.")
+	}
+	if len(scope.Namespaces) == 0 && !scope.InventoryOnly {
+		cluster.Warnings = append(cluster.Warnings, state.WrongNamespaceWarning(cluster)...)
+	}
+	return cluster, nil
+}
+
+func (s *reader) readFiles(ctx context.Context, source state.Source) error {
+	for i, path := range source.Snapshots {
+		if slices.Contains(source.Snapshots[:i], path) {
+			continue
+		}
+		if err := s.readFile(ctx, path, source); err != nil {
+			name := strconv.Quote(path)
+			if path == "-" {
+				name = "on standard input"
+			}
+			return fmt.Errorf("cannot read the snapshot %s: %w", name, explainSnapshotError(err, source))
+		}
+	}
+	return nil
+}
+
+func (s *reader) readFile(ctx context.Context, path string, source state.Source) error {
+	if path == "-" {
+		if source.Stdin == nil {
+			return errEmpty
+		}
+		return s.read(ctx, source.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxSnapshotBytes {
+		return errSnapshotTooLarge
+	}
+	return s.read(ctx, file)
+}
+
+func (s *reader) read(ctx context.Context, r io.Reader) error {
+	text, err := snapshotText(ctx, r)
+	if err != nil {
+		return err
+	}
+	isJSON, err := sniff(text)
+	if err != nil {
+		return err
+	}
+	file := &snapshotFile{reader: s}
+	if isJSON {
+		err = file.readJSON(text)
+	} else {
+		err = file.readYAML(text)
+	}
+	if err == nil && !file.recognised {
+		return wire.ErrNotObjects
+	}
+	return err
+}
+
+// keep adds an object. Of two with one name, the newer stays, or else the later.
+func (s *reader) keep(o state.Object) {
+	id := o.ID()
+	version, _ := strconv.ParseUint(string(s.decoder.Version), 10, 64)
+	previous, seen := s.places[id]
+	switch {
+	case !seen || id.Name == "" || strings.HasSuffix(id.Name, "-"): // no name yet: only a generateName
+		s.places[id] = place{len(s.objects), version}
+		s.objects = append(s.objects, o)
+	case version == 0 || version >= previous.version:
+		s.places[id] = place{previous.index, version}
+		s.objects[previous.index] = o
+	}
+}
+
+func explainSnapshotError(err error, source state.Source) error {
+	var pathError *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && source.InContainer:
+		return errors.New("there is no such file in the container, which sees only the workspace and RUNNER_TEMP; save it there")
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("there is no such file")
+	case errors.As(err, &pathError):
+		return pathError.Err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errTruncated
+	case errors.Is(err, wire.ErrNotObjects):
+		return fmt.Errorf("%w; save them with %s", err, saveCommand)
+	}
+	return err
+}

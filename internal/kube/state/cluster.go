@@ -1,0 +1,146 @@
+// Package cluster reads a live Kubernetes cluster or a snapshot of one, and
+// hands it over as plain values. It only ever reads.
+package state
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Cluster is what was read. Its maps and slices may be shared between objects,
+// so nothing may write to them.
+type Cluster struct {
+	// Now is the time of reading, or a snapshot's newest time.
+	Now time.Time
+	// Namespaces are the job's own: those asked for, or else the context's.
+	Namespaces []string
+
+	Nodes  []Node
+	Pods   []Pod
+	Events []Event
+	// NamespaceLabels is filled where it could be read, for pod affinity's namespaceSelector.
+	NamespaceLabels map[string]Labels
+
+	Devices Devices
+	Queues  Queues
+
+	// Gaps is what could not be read. Counts that depend on a gap are unknown, not zero.
+	Gaps []Gap
+	// Warnings are about what was read, such as a snapshot with no pods.
+	Warnings []string
+	// Notes name the optional APIs that the cluster does not have.
+	Notes []string
+}
+
+// Kind is a plural resource name, as RBAC spells it.
+type Kind string
+
+// The kinds that are read.
+const (
+	KindNodes           Kind = "nodes"
+	KindPods            Kind = "pods"
+	KindEvents          Kind = "events"
+	KindNamespaces      Kind = "namespaces"
+	KindDeviceClasses   Kind = "deviceclasses"
+	KindResourceSlices  Kind = "resourceslices"
+	KindResourceClaims  Kind = "resourceclaims"
+	KindWorkloads       Kind = "workloads"
+	KindLocalQueues     Kind = "localqueues"
+	KindClusterQueues   Kind = "clusterqueues"
+	KindResourceFlavors Kind = "resourceflavors"
+	KindTopologies      Kind = "topologies"
+)
+
+// Gap is a list that could not be read.
+type Gap struct {
+	Kind Kind
+	// Namespace is empty for a cluster-wide list. When that fails, the job's own
+	// namespaces are tried, and each has a Gap only if it fails too.
+	Namespace string
+	// Message gives the cause and the fix, with the RBAC rule to paste if a right is missing.
+	Message string
+}
+
+// Missing reports whether the list of kind in namespace ("" for cluster-wide) could not be read.
+func (s *Cluster) Missing(kind Kind, namespace string) bool {
+	return slices.ContainsFunc(s.Gaps, func(g Gap) bool { return g.Kind == kind && g.Namespace == namespace })
+}
+
+// Resources holds amounts as the scheduler counts them: CPU in millicores, all else in units.
+type Resources map[corev1.ResourceName]int64
+
+// Node is a node, cut down to what placement depends on.
+type Node struct {
+	Name          string
+	Labels        Labels
+	Taints        []corev1.Taint
+	Unschedulable bool
+	// Ready is for display: the scheduler reads taints, not this condition.
+	Ready       bool
+	Allocatable Resources
+}
+
+// Pod is a pod, cut down so that 150,000 of them stay small.
+type Pod struct {
+	Namespace, Name string
+	// Node is empty until the pod is bound.
+	Node    string
+	Labels  Labels
+	Created time.Time
+	Phase   corev1.PodPhase
+	// Requests is the effective request, with init containers, sidecars and overhead.
+	Requests Resources
+	Priority int32
+	// Terminating pods still hold their resources.
+	Terminating bool
+	// Permanent marks DaemonSet and static pods, which never leave their node.
+	Permanent bool
+	// Deleted marks a pod that is gone, kept by a follower as evidence. It holds nothing.
+	Deleted bool
+	// AntiAffinity is the required terms, which also keep other pods away.
+	AntiAffinity []corev1.PodAffinityTerm
+	// HostPorts are those that stay open on the node: the containers' and the sidecars'.
+	HostPorts []HostPort
+	// Detail is set for the pods of the job's namespaces, except for running
+	// ones beyond the first few thousand. It is nil for all others.
+	Detail *PodDetail
+}
+
+// HostPort is a port of the node. An empty Address is every address.
+type HostPort struct {
+	Address  string
+	Protocol corev1.Protocol
+	Number   int32
+}
+
+// Holds reports whether the pod's requests count against its node.
+func (p *Pod) Holds() bool {
+	return p.Node != "" && !p.Deleted && p.Phase != corev1.PodSucceeded && p.Phase != corev1.PodFailed
+}
+
+// PodDetail is what is needed to judge a pod, beyond counting it.
+type PodDetail struct {
+	UID    string
+	Owners []Ref
+	// Spec has the scheduling fields, volumes, claims and containers' resources; no environment.
+	Spec corev1.PodSpec
+	// Status has reason, message, conditions, the nominated node, claim statuses and container states.
+	Status      corev1.PodStatus
+	Annotations map[string]string
+}
+
+// Ref names an object in the same namespace.
+type Ref struct{ Kind, Name, UID string }
+
+// Event is a core/v1 or events.k8s.io event in one of the job's namespaces.
+type Event struct {
+	Namespace, Name string
+	Object          Ref
+	Reason, Message string
+	// Component is who reported it.
+	Component string
+	// First and Last come from whichever of the event's time fields are set.
+	First, Last time.Time
+}

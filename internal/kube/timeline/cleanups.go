@@ -1,0 +1,207 @@
+package timeline
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+)
+
+const (
+	// maxGone limits the deleted pods and workloads that are remembered. The latest stay.
+	maxGone = 1000
+	// maxCleanUps limits the clean-ups that are remembered.
+	maxCleanUps = 4
+	// cleanUpGap is the longest pause between two deletions of one clean-up.
+	cleanUpGap = 10 * time.Second
+	// placedInPassing is how soon work must be deleted, after its own clean-up
+	// made room for it, to count as never placed.
+	placedInPassing = 3 * time.Second
+)
+
+// Memory remembers what a test's clean-up destroys.
+//
+// A test that gives up deletes its pods one by one, and meanwhile other tenants
+// come and go. So the first deletion opens a cleanUp: a view of the cluster as it
+// stood just before. It is kept if it takes work that was waiting.
+type Memory struct {
+	Namespaces []string
+	Owns       func(*state.Pod) bool
+	// gone is the latest of the deletions so far.
+	gone      []state.Object
+	deletions int
+	open      *cleanUp
+	cleanUps  []*cleanUp
+}
+
+// cleanUp holds only the objects that have changed since it was opened, so it never outgrows the cluster.
+type cleanUp struct {
+	// before has nil for an object that did not exist.
+	before map[state.ID]state.Object
+	// abandoned is the waiting work that the clean-up deleted, by UID.
+	abandoned map[string]state.Object
+
+	deletionsBefore int
+	lastDeletion    time.Time
+	// freed has the nodes that the clean-up made room on, and "" if it freed quota.
+	freed map[string]bool
+	// owners has the UIDs of the deleted pods' owners, which may replace them.
+	owners map[string]bool
+	// placed has the time at which waiting work took the freed room.
+	placed    map[state.ID]time.Time
+	lostNodes bool
+}
+
+// change has nil for an object that is not there yet, or any more.
+type change struct {
+	id       state.ID
+	old, new state.Object
+	at       time.Time
+}
+
+func (e *Memory) observe(c change) {
+	switch {
+	case c.old == nil && e.isWork(c.new):
+		if e.open != nil && !e.open.replaces(c.new) {
+			e.open = nil // a test that makes new work has moved on
+		}
+	case e.isCleanUp(c):
+		e.takeCleanUp(c)
+	case e.open != nil && c.new != nil && state.IsWaiting(c.old) && !state.IsWaiting(c.new) && e.open.freed[nodeOf(c.new)]:
+		e.open.placed[c.id] = c.at
+	}
+	for _, s := range e.cleanUps {
+		s.record(c)
+	}
+	if e.open != nil && len(e.open.abandoned) == 0 { // otherwise it is among the clean-ups
+		e.open.record(c)
+	}
+	if c.new == nil && e.isWork(c.old) {
+		e.deletions++
+		e.gone = append(slices.Delete(e.gone, 0, max(0, len(e.gone)+1-maxGone)), c.old)
+	}
+}
+
+func (e *Memory) isWork(o state.Object) bool {
+	switch o := o.(type) {
+	case *state.Pod:
+		return o.Detail != nil && e.Owns(o)
+	case *state.Workload:
+		return true
+	}
+	return false
+}
+
+// isCleanUp reports whether the job's work, or something that it needs, is going away.
+func (e *Memory) isCleanUp(c change) bool {
+	switch c.id.Kind {
+	case state.KindPods:
+		return e.isWork(c.old) && (c.new == nil || isTerminating(c.new) && !isTerminating(c.old))
+	case state.KindResourceClaims:
+		return c.new == nil && slices.Contains(e.Namespaces, c.id.Namespace)
+	case state.KindNamespaces:
+		return false
+	}
+	return c.new == nil
+}
+
+func (e *Memory) takeCleanUp(c change) {
+	if isTerminating(c.old) {
+		if e.open != nil {
+			e.open.lastDeletion = c.at // the end of a deletion that began earlier
+		}
+		return
+	}
+	if s := e.open; s == nil || c.at.Sub(s.lastDeletion) > cleanUpGap || len(s.abandoned) == 0 && state.IsWaiting(c.old) && !state.IsWaiting(s.viewOf(c)) {
+		e.open = &cleanUp{
+			deletionsBefore: e.deletions, before: map[state.ID]state.Object{}, abandoned: map[string]state.Object{},
+			freed: map[string]bool{}, owners: map[string]bool{}, placed: map[state.ID]time.Time{},
+		}
+	}
+	s := e.open
+	s.lastDeletion, s.lostNodes = c.at, s.lostNodes || c.id.Kind == state.KindNodes
+	if !e.isWork(c.old) {
+		return
+	}
+	if state.IsWaiting(c.old) || c.at.Sub(s.placed[c.id]) < placedInPassing && !hasStarted(c.old) {
+		e.abandon(s, c.old)
+	}
+	if !state.IsWaiting(c.old) {
+		s.freed[nodeOf(c.old)] = true
+	}
+	if pod, ok := c.old.(*state.Pod); ok {
+		for _, owner := range pod.Detail.Owners {
+			s.owners[owner.UID] = true
+		}
+	}
+}
+
+func (e *Memory) abandon(s *cleanUp, work state.Object) {
+	if len(s.abandoned) == 0 {
+		if len(e.cleanUps) == maxCleanUps {
+			// The oldest goes, unless there is one whose work was deleted before it was refused.
+			spare := max(0, slices.IndexFunc(e.cleanUps, func(s *cleanUp) bool {
+				return !slices.ContainsFunc(slices.Collect(maps.Values(s.abandoned)), wasRefused)
+			}))
+			e.cleanUps = slices.Delete(e.cleanUps, spare, spare+1)
+		}
+		e.cleanUps = append(e.cleanUps, s)
+	}
+	if len(s.abandoned) < maxGone {
+		s.abandoned[UIDOf(work)] = work
+	}
+}
+
+// wasRefused reports whether a scheduler or Kueue has spoken of the work.
+func wasRefused(work state.Object) bool {
+	switch work := work.(type) {
+	case *state.Pod:
+		return len(work.Detail.Status.Conditions) > 0
+	case *state.Workload:
+		return len(work.Conditions) > 0
+	}
+	return false
+}
+
+func (s *cleanUp) record(c change) {
+	before, recorded := s.before[c.id]
+	switch {
+	case !recorded:
+		s.before[c.id] = c.old
+	case before == nil && c.new == nil:
+		delete(s.before, c.id) // it came and went
+	}
+}
+
+// viewOf returns the changing object as it was before the clean-up.
+func (s *cleanUp) viewOf(c change) state.Object {
+	if before, recorded := s.before[c.id]; recorded {
+		return before
+	}
+	return c.old
+}
+
+func (s *cleanUp) replaces(work state.Object) bool {
+	pod, ok := work.(*state.Pod)
+	return ok && slices.ContainsFunc(pod.Detail.Owners, func(owner state.Ref) bool { return s.owners[owner.UID] })
+}
+
+func isTerminating(o state.Object) bool {
+	pod, ok := o.(*state.Pod)
+	return ok && pod.Terminating
+}
+
+func hasStarted(o state.Object) bool {
+	pod, ok := o.(*state.Pod)
+	return ok && pod.Phase != corev1.PodPending
+}
+
+func nodeOf(o state.Object) string {
+	if pod, ok := o.(*state.Pod); ok {
+		return pod.Node
+	}
+	return ""
+}

@@ -55,22 +55,49 @@ linters:
       rules:
         judging-does-no-io:
           files:
-            - "**/internal/{capacity,cause,policy,pool,signature,verdict}/**"
+            - "**/internal/{cause,policy,pool,signature,verdict}/*.go"
+            - "**/internal/kube/{fit,judge,state,timeline}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: judging packages do no I/O}
             - {pkg: net$, desc: judging packages do no I/O}
             - {pkg: net/http, desc: judging packages do no I/O}
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/cli, desc: "data flows one way: read, judge, decide, act, report"}
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/report, desc: "data flows one way: read, judge, decide, act, report"}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/kube/live, desc: judging packages do no I/O}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/kube/snapshot, desc: judging packages do no I/O}
             - {pkg: github.com/gpurerun/gpu-rerun/internal/rerun, desc: "data flows one way: read, judge, decide, act, report"}
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/runner, desc: "data flows one way: read, judge, decide, act, report"}
-        client-go:
-          files: [$all, "!**/internal/cluster/**", "!$test"]
+        reports-come-last:
+          files: [$all, "!**/internal/{cli,testkit}/**", "!$test"]
           deny:
-            - {pkg: k8s.io/client-go, desc: only internal/cluster talks to Kubernetes}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/report, desc: "data flows one way: read, judge, decide, act, report"}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/runner, desc: only the commands talk to the Actions runner}
+        reports-read-nothing:
+          files: ["**/internal/report/**", "!$test"]
+          deny:
+            - {pkg: context, desc: a report shows what was read before}
+            - {pkg: os, desc: a report shows what was read before}
+            - {pkg: net, desc: a report shows what was read before}
+        wiring-only:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: encoding/json, desc: JSON schemas belong in report}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/kube/, desc: "a command asks the pool, which holds the rules"}
+        pools-are-alike:
+          files: [$all, "!**/internal/{cli,option,kube,testkit}/**", "!$test"]
+          deny:
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/kube, desc: "verdicts, records and reports know only package pool"}
+        kubernetes-types:
+          list-mode: lax
+          files: [$all, "!**/internal/{kube,testkit}/**", "!$test"]
+          # Logs and options write amounts as Kubernetes does.
+          allow: [k8s.io/apimachinery/pkg/api/resource]
+          deny:
+            - {pkg: k8s.io/, desc: Kubernetes' types stay under internal/kube}
+        client-go:
+          files: [$all, "!**/internal/kube/live/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: only internal/kube/live talks to Kubernetes}
         go-github:
-          files: [$all, "!**/internal/github/**", "!**/internal/githubtest/**", "!$test"]
+          files: [$all, "!**/internal/{github,testkit}/**", "!$test"]
           deny:
             - {pkg: github.com/google/go-github, desc: only internal/github talks to GitHub}
         go-githubactions:
@@ -79,16 +106,14 @@ linters:
             - {pkg: github.com/sethvargo/go-githubactions, desc: only internal/runner talks to the Actions runner}
         small-build:
           list-mode: lax
-          files: [$all, "!$test"]
-          allow: [k8s.io/api/core/v1]
+          files: [$all, "!**/internal/testkit/**", "!$test"]
+          allow: [k8s.io/api/core/v1, k8s.io/api/resource/v1]
           deny:
             - {pkg: k8s.io/api/, desc: "each API group adds to the build in users' jobs: decode the fields you need"}
             - {pkg: k8s.io/client-go/kubernetes, desc: "the clientset more than doubles the build in users' jobs: use rest"}
             - {pkg: k8s.io/client-go/discovery, desc: "it imports every API group: use rest"}
             - {pkg: k8s.io/client-go/dynamic, desc: "it adds to the build in users' jobs: use rest"}
-        test-parts:
-          files: [$all, "!$test", "!**/cmd/{demo,screenshot}/**", "!**/internal/{bench,e2e,githubtest,lab,logcases,rehearsal}/**"]
+        testkit:
+          files: [$all, "!**/cmd/demo/**", "!**/internal/testkit/**", "!$test"]
           deny:
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/githubtest, desc: stand-ins are not shipped}
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/lab, desc: the test harness is not shipped}
-            - {pkg: github.com/gpurerun/gpu-rerun/internal/rehearsal, desc: the demo is not shipped}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/testkit, desc: it is not shipped}

@@ -10,7 +10,7 @@ import (
 
 // runAction takes the command and its options from the action's inputs. Those of
 // other modes are ignored, since the runner fills in every input's default.
-func runAction(ctx context.Context, in *invocation) error {
+func runAction(ctx context.Context, in *console) error {
 	in.asAction = true
 	raw := option.Raw{}
 	for _, spec := range option.All() {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
 // Exit codes. The last two are those of sysexits.h.
@@ -51,7 +52,7 @@ func Main(version string) int {
 
 // Run runs the program and returns its exit code. Cancelling ctx asks it to finish up.
 func Run(ctx context.Context, process Process) int {
-	in := newInvocation(process)
+	in := newConsole(process)
 	var err error
 	if len(process.Args) == 0 && in.runner.Active() {
 		err = runAction(ctx, in)
@@ -68,6 +69,10 @@ func Run(ctx context.Context, process Process) int {
 		}
 		return exitUsage
 	}
+	if mistake, ok := errors.AsType[rerun.UsageError](err); ok {
+		in.fail(string(mistake))
+		return exitUsage
+	}
 	if err != nil {
 		in.fail(err.Error())
 		return exitFailed
@@ -76,19 +81,20 @@ func Run(ctx context.Context, process Process) int {
 }
 
 // execute checks the options, adding to the problems found so far, and runs the command if there are none.
-func (in *invocation) execute(ctx context.Context, c command, raw option.Raw, problems option.Problems) error {
+func (in *console) execute(ctx context.Context, c command, raw option.Raw, problems option.Problems) error {
 	values, more := option.Parse(c.name, raw, in.Getenv)
 	in.masker.Add(values.Token)
 	if problems = append(problems, more...); len(problems) > 0 {
 		return problems
 	}
-	in.options = values
+	in.output, values.Args = values.Output, in.args
+	prepared := c.prepare(in, values)
 	if c.grace == untilDone {
-		return c.run(ctx, in)
+		return prepared.run(ctx)
 	}
 
 	done := make(chan error, 1)
-	go func() { done <- c.run(ctx, in) }()
+	go func() { done <- prepared.run(ctx) }()
 	select {
 	case err := <-done:
 		return err

@@ -14,9 +14,15 @@ const (
 	untilDone = -1
 )
 
+// task is a command with its options.
+type task interface {
+	run(context.Context) error
+}
+
 type command struct {
 	name option.Command
-	run  func(context.Context, *invocation) error
+	// prepare picks out the command's own options.
+	prepare func(*console, *option.Values) task
 	// operands is what follows the name in the usage line.
 	operands             string
 	short, long, example string
@@ -27,7 +33,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{
-			name: option.Inventory, run: runInventory,
+			name: option.Inventory, prepare: newInventory,
 			short: "List each node's GPUs: allocatable, used and free",
 			long:  "Counts accelerators as the scheduler does, on a live cluster or in a snapshot.",
 			example: `  gpu-rerun inventory
@@ -35,7 +41,7 @@ func commands() []command {
   gpu-rerun inventory --snapshot cluster.json --output json`,
 		},
 		{
-			name: option.Diagnose, run: runDiagnose, grace: finishUp,
+			name: option.Diagnose, prepare: newDiagnose, grace: finishUp,
 			short: "Say whether the cluster kept this job waiting for GPUs",
 			long: `Judges the job's own pods, workloads and events against the cluster. Run it after the tests and
 before the clean-up. In GitHub Actions it also writes the job summary, and the record that rerun reads.`,
@@ -43,21 +49,21 @@ before the clean-up. In GitHub Actions it also writes the job summary, and the r
   gpu-rerun diagnose --namespace ci --selector run=1234 --exit-code`,
 		},
 		{
-			name: option.Watch, run: runWatch, operands: "[flags] -- COMMAND [ARGUMENT...]", grace: untilDone,
+			name: option.Watch, prepare: newWatch, operands: "[flags] -- COMMAND [ARGUMENT...]", grace: untilDone,
 			short: "Run a command, and diagnose the cluster as it was meanwhile",
 			long: `As diagnose, for tests that delete their own pods, namespace or cluster. Streams, signals and
 the exit code pass through. It never retries.`,
 			example: `  gpu-rerun watch --namespace ci -- make e2e`,
 		},
 		{
-			name: option.Wait, run: runWait, grace: finishUp,
+			name: option.Wait, prepare: newWait, grace: finishUp,
 			short: "Wait until a need fits, and name the best node",
 			long: `Follows the cluster until all the pods would fit. It reserves nothing. Exits 75 if the GPUs
 stayed busy, and 69 if the need can never fit.`,
 			example: `  gpu-rerun wait --gpus 1 --pods 2 --same-domain kubernetes.io/hostname --timeout 20m`,
 		},
 		{
-			name: option.Explain, run: runExplain, operands: "LOG",
+			name: option.Explain, prepare: newExplain, operands: "LOG",
 			short: "Say why a job failed, from its log",
 			long: `Reads a job's log: plain, gzipped, a run's zip, or the output of "gh run view --log".
 A LOG of - is standard input.`,
@@ -65,7 +71,7 @@ A LOG of - is standard input.`,
   gh run view 1234 --log | gpu-rerun explain -`,
 		},
 		{
-			name: option.Rerun, run: runRerun, grace: finishUp,
+			name: option.Rerun, prepare: newRerun, grace: finishUp,
 			short: "Rerun a finished run's failed jobs, if they were starved of GPUs",
 			long: `Reads each failed job's log, annotations and record, applies the budget and the guards, makes at
 most one rerun call for a run, and explains the decision in a check.`,
@@ -73,7 +79,7 @@ most one rerun call for a run, and explains the decision in a check.`,
   gpu-rerun rerun --repository acme/widget --workflows e2e.yml --delay 30m`,
 		},
 		{
-			name: option.History, run: runHistory, grace: finishUp,
+			name: option.History, prepare: newHistory, grace: finishUp,
 			short:   "Count past failures by cause, and what reruns achieved",
 			long:    "Replays the recent runs of some workflows. It writes nothing, so it can be tried before reruns are turned on.",
 			example: `  gpu-rerun history --repository acme/widget --workflows e2e.yml --since 30d`,

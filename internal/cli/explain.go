@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,18 +10,31 @@ import (
 	"runtime/debug"
 
 	"github.com/gpurerun/gpu-rerun/internal/joblog"
-	"github.com/gpurerun/gpu-rerun/internal/kube/live"
-	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/kube"
+	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
-func runExplain(ctx context.Context, in *invocation) error {
+type explainTask struct {
+	*console
+	log      string
+	cluster  *kube.Pool
+	rules    verdict.Rules
+	exitCode bool
+}
+
+func newExplain(in *console, v *option.Values) task {
+	return explainTask{in, v.Log, in.cluster(v), v.Rules, v.ExitCode}
+}
+
+func (t explainTask) run(ctx context.Context) error {
 	// Little of a log stays in memory, so the default would collect garbage every few megabytes.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	log := in.Stdin
-	if in.options.Log != "-" {
-		file, err := openLog(in.options.Log)
+	log := t.Stdin
+	if t.log != "-" {
+		file, err := openLog(t.log)
 		if err != nil {
 			return err
 		}
@@ -28,31 +42,31 @@ func runExplain(ctx context.Context, in *invocation) error {
 		log = file
 	}
 
-	options := joblog.Options{Namespaces: in.options.Namespaces, RerunPatterns: in.options.RerunPatterns, NeverPatterns: in.options.NeverPatterns, RerunOn: in.options.RerunOn}
-	var inventory *pool.Inventory
-	if in.clusterGiven() {
-		cluster, err := live.Load(ctx, in.clusterSource(), in.clusterScope())
+	options := joblog.Options{Namespaces: t.cluster.Work.Namespaces, RerunPatterns: t.rules.RerunPatterns, NeverPatterns: t.rules.NeverPatterns, RerunOn: t.rules.RerunOn}
+	var shown backend.Finding
+	if t.cluster.IsGiven() {
+		reading, err := t.cluster.Read(ctx)
 		if err != nil {
 			return err
 		}
-		var shown verdict.Verdict
-		shown, inventory = in.judgeCluster(cluster)
+		shown = reading.Diagnose()
+		t.warnAll(shown.Warnings)
 		options.Pool = func(jobPod string) *verdict.Verdict {
 			if jobPod == "" {
-				return &shown
+				return &shown.Verdict
 			}
-			return in.judgeJobPod(cluster, jobPod)
+			return reading.JobPod(jobPod)
 		}
 	}
 	job, err := joblog.JudgeFile(log, options)
 	if err != nil {
-		return fmt.Errorf("the log %q: %w", in.options.Log, err)
+		return fmt.Errorf("the log %q: %w", t.log, err)
 	}
-	if inventory == nil {
-		inventory = job.Records.Inventory
+	finding := backend.Finding{Verdict: job.Verdict, Inventory: cmp.Or(shown.Inventory, job.Records.Inventory)}
+	if err := t.publish(report.OfLog(finding, t.rules)); err != nil || !t.exitCode || !t.rules.CallsForRerun(job.Verdict) {
+		return err
 	}
-	j := in.judgement(job.Verdict, inventory)
-	return in.publishJudgement(j, report.LogVerdict(job.Verdict, j.Decision == decideRerun, inventory))
+	return exitStatus(exitTryAgain)
 }
 
 func openLog(path string) (*os.File, error) {

@@ -24,7 +24,7 @@ const (
 // shorthands are those that kubectl's users type by habit.
 var shorthands = map[string]string{"namespace": "n", "selector": "l", "output": "o"}
 
-func runArguments(ctx context.Context, in *invocation) error {
+func runArguments(ctx context.Context, in *console) error {
 	if hasUnquotedKubeconfig(in.Args) {
 		return option.Problems{`kubeconfig: its content was split into several arguments, which are not shown; put it in quotes, as in: --kubeconfig "$CONTENT"`}
 	}
@@ -80,7 +80,7 @@ func hasUnquotedKubeconfig(args []string) bool {
 	return false
 }
 
-func (c command) cobra(in *invocation) *cobra.Command {
+func (c command) cobra(in *console) *cobra.Command {
 	raw, width := option.Raw{}, cmp.Or(in.screen().Width, helpWidth)
 	cmd := &cobra.Command{
 		Use: strings.TrimSpace(string(c.name) + " " + c.operands), Short: c.short, Example: c.example,
@@ -125,7 +125,7 @@ func wrapHelp(text string, width int) string {
 	return strings.Join(report.Wrap(strings.Join(strings.Fields(text), " "), max(width, narrowestHelp)), "\n")
 }
 
-func (c command) takeOperands(in *invocation, raw option.Raw, operands []string) option.Problems {
+func (c command) takeOperands(in *console, raw option.Raw, operands []string) option.Problems {
 	switch {
 	case c.name == option.Watch && len(operands) == 0:
 		return option.Problems{"watch: the command to run is missing; give it after --, as in: gpu-rerun watch -- make e2e"}

@@ -6,28 +6,38 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/history"
+	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 )
 
-func runHistory(ctx context.Context, in *invocation) error {
-	reader, err := in.runReader()
+type historyTask struct {
+	*console
+	runs      runAccess
+	workflows []string
+	since     option.Moment
+}
+
+func newHistory(in *console, v *option.Values) task {
+	return historyTask{in, in.runAccess(v), v.Workflows, v.Since}
+}
+
+func (t historyTask) run(ctx context.Context) error {
+	reader, err := t.runs.reader()
 	if err != nil {
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Second)
 	since := now.Add(-history.DefaultPeriod)
-	if in.options.Since.IsSet() {
-		since = in.options.Since.Time(now)
+	if t.since.IsSet() {
+		since = t.since.Time(now)
 	}
-	summary, err := history.Replay(ctx, reader, in.rules(), in.options.Workflows, since)
+	summary, err := history.Replay(ctx, reader, t.runs.budget, t.workflows, since)
 	if ctx.Err() != nil {
 		return errors.New("stopped by a signal")
 	}
 	if err != nil {
 		return err
 	}
-	for _, warning := range summary.Warnings {
-		in.warn(warning)
-	}
-	return in.publish(result{doc: report.History(summary), json: summary})
+	t.warnAll(summary.Warnings)
+	return t.publish(report.OfHistory(summary))
 }

@@ -6,10 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
-	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
 func TestWaitOnSnapshots(t *testing.T) {
@@ -41,7 +39,12 @@ func TestWaitOnSnapshots(t *testing.T) {
 				Args:   append([]string{"wait", "--output", "json", "--snapshot", "../../testdata/clusters/" + c.snapshot + ".json"}, strings.Fields(c.flags)...),
 				Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] },
 			})
-			var got waitResult
+			var got struct {
+				Fits           bool
+				Cause          cause.Cause
+				Node, Affinity string
+				Fitting        []string
+			}
 			if err := json.Unmarshal([]byte(stdout.String()), &got); err != nil {
 				t.Fatalf("%v: %s", err, &stderr)
 			}
@@ -57,38 +60,5 @@ func TestWaitOnSnapshots(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestProgressPace(t *testing.T) {
-	var pace progressPace
-	start := time.Unix(1e9, 0)
-	if !pace.due("a", start) || pace.due("a", start.Add(time.Second)) || !pace.due("b", start.Add(time.Second)) {
-		t.Error("want a line at the start and for a change, and no other")
-	}
-	if !pace.due("b", start.Add(time.Minute)) {
-		t.Error("want a line within a minute of the last")
-	}
-	lines := 0
-	for now := start.Add(time.Minute); now.Before(start.Add(time.Hour)); now = now.Add(lookEvery) {
-		if pace.due(now.String(), now) {
-			lines++
-		}
-	}
-	if lines < 300 || lines > 400 {
-		t.Errorf("an hour of constant change gave %d lines", lines)
-	}
-}
-
-func TestWaitNamesOnlyTheRightsThatItNeeds(t *testing.T) {
-	gaps := []state.Gap{
-		{Kind: state.KindPods, Message: "all pods"},
-		{Kind: state.KindPods, Namespace: "default", Message: "own pods"},
-		{Kind: state.KindResourceClaims, Message: "claims"},
-	}
-	for resource, want := range map[string]string{"nvidia.com/gpu": "all pods", "gpu.nvidia.com": "all pods\nclaims"} {
-		if got := blockingGaps(gaps, resource).Error(); got != want {
-			t.Errorf("for %s: got %q, want %q", resource, got, want)
-		}
 	}
 }

@@ -31,7 +31,7 @@ func (j *job) conclude() (verdict.Job, sign) {
 	}
 	var waits []verdict.Wait
 	if pool != nil && passedOver == "" {
-		if shown := pool.WithPatterns(j.options.RerunPatterns, nil); showsWait(&shown) || ofJobPod {
+		if shown := (verdict.Rules{RerunPatterns: j.options.RerunPatterns}).Apply(*pool); showsWait(&shown) || ofJobPod {
 			waits = append(waits, verdict.Wait{Verdict: shown, Vouched: true})
 		}
 		deferTo(pool, logged, ofJobPod)

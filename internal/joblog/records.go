@@ -40,7 +40,7 @@ func (j *job) banIfNamed(v *verdict.Verdict) {
 	if v == nil || j.banned != nil {
 		return
 	}
-	if judged := v.WithPatterns(nil, j.options.NeverPatterns); judged.Reason == cause.NeverPattern {
+	if judged := (verdict.Rules{NeverPatterns: j.options.NeverPatterns}).Apply(*v); judged.Reason == cause.NeverPattern {
 		j.banned = &judged
 	}
 }

@@ -46,18 +46,18 @@ func setRun(v *Values, text string) error {
 			return fmt.Errorf("is a run of %s, but repository is %s; leave repository out", match[1], v.Repository)
 		}
 		v.Repository, text = match[1], match[2]
-		v.RunAttempt, _ = strconv.Atoi(match[3])
+		v.Target.Attempt, _ = strconv.Atoi(match[3])
 	}
 	id, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || id < 1 {
 		return errors.New("is not a run; use its id, or its URL, which ends in /actions/runs/ID")
 	}
-	v.RunID = id
+	v.Target.Run = id
 	return nil
 }
 
 func setSHA(v *Values, text string) error {
-	if v.SHA = strings.ToLower(text); !verdict.ValidSHA(v.SHA) {
+	if v.Record.SHA = strings.ToLower(text); !verdict.ValidSHA(v.Record.SHA) {
 		return errors.New("is not a full commit id; use all 40 hexadecimal digits")
 	}
 	return nil
@@ -67,7 +67,7 @@ func addEvent(v *Values, text string) error {
 	if !slices.Contains(workflowEvents, text) {
 		return errors.New("is not an event that starts workflows; use one such as pull_request, push, schedule, workflow_dispatch, issue_comment or pull_request_target")
 	}
-	v.Events = append(v.Events, text)
+	v.Budget.Events = append(v.Budget.Events, text)
 	return nil
 }
 
@@ -76,6 +76,6 @@ func setDispatch(v *Values, text string) error {
 	if match == nil {
 		return errors.New("is not a workflow file; use the name of one in .github/workflows, such as gpu-rerun.yml")
 	}
-	v.Dispatch = match[1]
+	v.Target.Dispatch = match[1]
 	return nil
 }

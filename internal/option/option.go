@@ -3,14 +3,13 @@
 package option
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 // Command is a subcommand, and a value of the action's mode input.
@@ -81,15 +80,6 @@ const (
 	FormatJSON     Format = "json"
 )
 
-// Mixed is a value of when-mixed.
-type Mixed string
-
-// What to do when only some failed jobs qualify.
-const (
-	MixedFail  Mixed = "fail"
-	MixedRerun Mixed = "rerun"
-)
-
 // Moment is a time, or a span back from now. Its zero value is "not set".
 type Moment struct {
 	at  time.Time
@@ -108,59 +98,29 @@ func (m Moment) Time(now time.Time) time.Time {
 	return m.at
 }
 
-// Values holds one command's options, checked and with defaults filled in.
+// Values holds what was given for one command, checked and with defaults filled in.
 type Values struct {
 	Output   Format
 	ExitCode bool
 	Log      string
+	// Args is the command to run. It is no option, so the caller sets it.
+	Args []string
 
-	Kubeconfig, Context string
-	Snapshots           []string
-	Resources           []string
-	TopologyKeys        []string
-	ShowTenants         bool
-
-	RerunOn                      []cause.Cause
-	RerunPatterns, NeverPatterns []*regexp.Regexp
-
-	Namespaces []string
-	// Selector is nil if it was not given.
-	Selector      labels.Selector
-	IgnorePods    []labels.Selector
-	Since         Moment
-	PR            int
-	SHA           string
-	InnerAttempts int
-	SingleAttempt bool
-
-	GPUs, Pods int
-	Requests   corev1.ResourceList
-	// NodeSelector and Tolerations are nil if they were not given.
-	NodeSelector labels.Selector
-	Tolerations  []corev1.Toleration
-	SameDomain   string
-	// Priority is nil if it was not given.
-	Priority    *int32
-	Autoscaling bool
-	Timeout     time.Duration
+	Cluster kube.Options
+	verdict.Rules
+	Since   Moment
+	Timeout time.Duration
+	// Record has only the fields that the user gives.
+	Record verdict.Record
 
 	// Token and Repository ("owner/name") fall back on the environment.
 	Token, Repository string
-	// RunID and RunAttempt are 0 if they were not given.
-	RunID        int64
-	RunAttempt   int
-	MaxAttempts  int
-	MaxTotalTime time.Duration
-	Events       []string
-	IgnoreJobs   []string
-	WhenMixed    Mixed
-	Delay        time.Duration
-	DryRun       bool
-	Check        bool
-	Comment      bool
-	Dispatch     string
-	Workflows    []string
-	MaxReruns    int
+	// Budget lacks RerunOn, which is in Rules.
+	Budget    policy.Rules
+	Target    rerun.Target
+	Writes    rerun.Writes
+	Workflows []string
+	MaxReruns int
 }
 
 // Output is one of the action's outputs.

@@ -86,7 +86,7 @@ func (v *Values) complete(command Command, wrong map[string]bool, getenv func(st
 		require(v.Log != "", "log", "is missing; give a log file, or - for standard input")
 	}
 	readers := 0
-	for _, path := range append([]string{v.Log}, v.Snapshots...) {
+	for _, path := range append([]string{v.Log}, v.Cluster.Snapshot.Paths...) {
 		if path == "-" {
 			readers++
 		}
@@ -115,9 +115,9 @@ func (v *Values) complete(command Command, wrong map[string]bool, getenv func(st
 		require(len(v.Workflows) > 0, "workflows", "is missing; name the workflow files to look at, such as e2e.yml")
 		return problems
 	}
-	hasTarget := v.RunID != 0 || v.Dispatch != "" || len(v.Workflows) > 0 || wrong["dispatch"] || getenv("GITHUB_EVENT_PATH") != ""
+	hasTarget := v.Target.Run != 0 || v.Target.Dispatch != "" || len(v.Workflows) > 0 || wrong["dispatch"] || getenv("GITHUB_EVENT_PATH") != ""
 	require(hasTarget, "run-id", "is missing; give a run's id or URL, or use workflows for a sweep")
-	require(v.Dispatch == "" || len(v.Workflows) == 0, "dispatch",
-		fmt.Sprintf("%q cannot go with workflows; a hand-off passes on one run, and a sweep takes many", v.Dispatch))
+	require(v.Target.Dispatch == "" || len(v.Workflows) == 0, "dispatch",
+		fmt.Sprintf("%q cannot go with workflows; a hand-off passes on one run, and a sweep takes many", v.Target.Dispatch))
 	return problems
 }

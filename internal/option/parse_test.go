@@ -11,6 +11,9 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 func inActions(name string) string {
@@ -28,9 +31,9 @@ func parse(t *testing.T, command option.Command, raw option.Raw) *option.Values 
 
 func TestDefaultsOfRerun(t *testing.T) {
 	want := &option.Values{
-		Output: option.FormatText, RerunOn: []cause.Cause{cause.Saturation}, Token: "from-environment", Repository: "acme/serving",
-		MaxAttempts: 2, MaxTotalTime: 6 * time.Hour, Events: []string{"pull_request", "push", "schedule", "workflow_dispatch"},
-		WhenMixed: option.MixedFail, Check: true, MaxReruns: 5,
+		Output: option.FormatText, Rules: verdict.Rules{RerunOn: []cause.Cause{cause.Saturation}}, Token: "from-environment", Repository: "acme/serving",
+		Budget: policy.Rules{MaxAttempts: 2, MaxTotalTime: 6 * time.Hour, Events: []string{"pull_request", "push", "schedule", "workflow_dispatch"}},
+		Writes: rerun.Writes{Check: true}, MaxReruns: 5,
 	}
 	// The runner passes an empty string for an input that is not set.
 	got := parse(t, option.Rerun, option.Raw{"max-attempts": {""}, "events": {"\n \n"}, "gpus": {"an input of another mode"}})
@@ -45,7 +48,7 @@ func TestListsAsFlagsAndAsInputs(t *testing.T) {
 		"rerun-on":       {"saturation, gpu-memory\ninfrastructure"},
 		"rerun-patterns": {"a{1,2}b\n\n"},
 	})
-	if diff := cmp.Diff([]string{"gate (a, b)", "all * green", "third"}, got.IgnoreJobs); diff != "" {
+	if diff := cmp.Diff([]string{"gate (a, b)", "all * green", "third"}, got.Budget.IgnoreJobs); diff != "" {
 		t.Errorf("ignore-jobs (-want +got):\n%s", diff)
 	}
 	if len(got.RerunOn) != 3 || len(got.RerunPatterns) != 1 || !got.RerunPatterns[0].MatchString("aab") {
@@ -61,8 +64,8 @@ func TestRunURL(t *testing.T) {
 		"https://api.github.com/repos/o/r.go/actions/runs/44635926113/jobs/7": 0,
 	} {
 		got := parse(t, option.Rerun, option.Raw{"run-id": {url}})
-		if got.Repository != "o/r.go" || got.RunID != 44635926113 || got.RunAttempt != attempt {
-			t.Errorf("%s gave %s, run %d, attempt %d", url, got.Repository, got.RunID, got.RunAttempt)
+		if got.Repository != "o/r.go" || got.Target.Run != 44635926113 || got.Target.Attempt != attempt {
+			t.Errorf("%s gave %s, run %d, attempt %d", url, got.Repository, got.Target.Run, got.Target.Attempt)
 		}
 	}
 }
@@ -74,7 +77,7 @@ func TestTolerations(t *testing.T) {
 		{Key: "spot", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 	}
 	got := parse(t, option.Wait, option.Raw{"tolerations": {"nvidia.com/gpu\nteam=ci:NoExecute", "spot:NoSchedule"}})
-	if diff := cmp.Diff(want, got.Tolerations); diff != "" {
+	if diff := cmp.Diff(want, got.Cluster.Need.Tolerations); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -3,6 +3,7 @@ package option
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -27,12 +28,12 @@ func boolean(into *bool, text string) error {
 	return nil
 }
 
-func whole(into *int, text string, least, most int) error {
+func whole[N int | int32 | int64](into *N, text string, least, most int) error {
 	n, err := strconv.Atoi(text)
 	if err != nil || n < least || n > most {
 		return fmt.Errorf("is not allowed; use a whole number from %d to %d", least, most)
 	}
-	*into = n
+	*into = N(n)
 	return nil
 }
 
@@ -77,7 +78,7 @@ func duration(into *time.Duration, text string) error {
 }
 
 func setMaxTotalTime(v *Values, text string) error {
-	if err := duration(&v.MaxTotalTime, text); err != nil || v.MaxTotalTime > 0 {
+	if err := duration(&v.Budget.MaxTotalTime, text); err != nil || v.Budget.MaxTotalTime > 0 {
 		return err
 	}
 	return errors.New("would allow no rerun; use a duration above zero, such as 6h")
@@ -160,4 +161,17 @@ func unmatchedParen(text string) int {
 		}
 	}
 	return open[len(open)-1]
+}
+
+func setPriority(v *Values, text string) error {
+	v.Cluster.Need.Priority = new(int32)
+	return whole(v.Cluster.Need.Priority, text, math.MinInt32, math.MaxInt32)
+}
+
+// What to do when only some failed jobs qualify.
+const mixedFail, mixedRerun = "fail", "rerun"
+
+func setWhenMixed(v *Values, text string) error {
+	v.Budget.RerunMixed = text == mixedRerun
+	return oneOf(&text, text, mixedFail, mixedRerun)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -23,6 +24,10 @@ func All() []Spec {
 }
 
 func on(commands ...Command) []Command { return commands }
+
+func onCluster(set func(*kube.Options, string) error) func(*Values, string) error {
+	return func(v *Values, text string) error { return set(&v.Cluster, text) }
+}
 
 func generalOptions() []Spec {
 	return []Spec{
@@ -54,32 +59,35 @@ func clusterOptions() []Spec {
 		{
 			Name: "kubeconfig", Kind: Text, Placeholder: "PATH", Secret: true, Commands: readers,
 			Help: "A kubeconfig's path, or its content, plain or in base64. Default: the usual rules, then in-cluster; `explain` and `rerun` read a cluster only if given one.",
-			set:  func(v *Values, s string) error { v.Kubeconfig = s; return nil },
+			set:  func(v *Values, s string) error { v.Cluster.Live.Kubeconfig = s; return nil },
 		},
 		{
 			Name: "context", Kind: Text, Placeholder: "NAME", Commands: readers,
 			Help: "The kubeconfig's context. Default: its current one.",
-			set:  func(v *Values, s string) error { v.Context = s; return nil },
+			set:  func(v *Values, s string) error { v.Cluster.Live.Context = s; return nil },
 		},
 		{
 			Name: "snapshot", Kind: List, Placeholder: "FILE", Commands: on(Inventory, Diagnose, Wait, Explain, Rerun),
 			Help: "Files from `kubectl get -o json` or `-o yaml`, in place of a live cluster.",
-			set:  func(v *Values, s string) error { v.Snapshots = append(v.Snapshots, s); return nil },
+			set: func(v *Values, s string) error {
+				v.Cluster.Snapshot.Paths = append(v.Cluster.Snapshot.Paths, s)
+				return nil
+			},
 		},
 		{
 			Name: "resource", Kind: List, Placeholder: "NAME", commas: true, Commands: readers,
 			Help: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. Default: every accelerator found.",
-			set:  func(v *Values, s string) error { return appendKey(&v.Resources, s, "nvidia.com/gpu") },
+			set:  onCluster((*kube.Options).AddResource),
 		},
 		{
 			Name: "topology-keys", Kind: List, Placeholder: "LABEL", commas: true, Commands: readers,
 			Help: "Node labels to group the table by, the widest first. Default: Kueue's Topology, else the zone label.",
-			set:  func(v *Values, s string) error { return appendKey(&v.TopologyKeys, s, "topology.kubernetes.io/zone") },
+			set:  onCluster((*kube.Options).AddTopologyKey),
 		},
 		{
 			Name: "show-tenants", Kind: Switch, Default: "false", Commands: readers,
 			Help: "Name the namespaces that hold GPUs.",
-			set:  func(v *Values, s string) error { return boolean(&v.ShowTenants, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Cluster.Table.ShowTenants, s) },
 		},
 	}
 }
@@ -112,17 +120,17 @@ func ownWorkOptions() []Spec {
 		{
 			Name: "namespace", Kind: List, Placeholder: "NAME", commas: true, Commands: on(Diagnose, Watch, Wait, Explain, Rerun),
 			Help: "Namespaces of the job's own work. Default: the context's. For `rerun`, that of ARC's runners, in which it looks for a job pod that never started.",
-			set:  addNamespace,
+			set:  onCluster((*kube.Options).AddNamespace),
 		},
 		{
 			Name: "selector", Kind: Text, Placeholder: "LABELS", Commands: owners,
 			Help: "A label selector for the job's own pods, where a namespace is shared.",
-			set:  func(v *Values, s string) error { return narrowSelector(&v.Selector, s) },
+			set:  onCluster((*kube.Options).SetSelector),
 		},
 		{
 			Name: "ignore-pods", Kind: List, Placeholder: "LABELS", Commands: owners,
 			Help: "Label selectors for pods that a test keeps Pending on purpose.",
-			set:  addIgnoredPods,
+			set:  onCluster((*kube.Options).AddIgnoredPods),
 		},
 		{
 			Name: "since", Kind: Text, Placeholder: "WHEN", Commands: on(Diagnose, Watch, Wait, Explain, Rerun, History),
@@ -132,7 +140,7 @@ func ownWorkOptions() []Spec {
 		{
 			Name: "pr", Kind: Number, Placeholder: "N", Commands: recorders,
 			Help: "The pull request that a comment-triggered run tests, for the record.",
-			set:  func(v *Values, s string) error { return whole(&v.PR, s, 1, math.MaxInt32) },
+			set:  func(v *Values, s string) error { return whole(&v.Record.PR, s, 1, math.MaxInt32) },
 		},
 		{
 			Name: "sha", Kind: Text, Placeholder: "COMMIT", Commands: recorders,
@@ -142,12 +150,12 @@ func ownWorkOptions() []Spec {
 		{
 			Name: "inner-attempts", Kind: Number, Placeholder: "N", Default: "1", Commands: recorders,
 			Help: "Tries that a retry loop inside the job used. They count against `max-attempts`.",
-			set:  func(v *Values, s string) error { return whole(&v.InnerAttempts, s, 1, verdict.MaxInnerAttempts) },
+			set:  func(v *Values, s string) error { return whole(&v.Record.InnerAttempts, s, 1, verdict.MaxInnerAttempts) },
 		},
 		{
 			Name: "single-attempt", Kind: Switch, Default: "false", Commands: recorders,
 			Help: "Forbid any rerun of this job.",
-			set:  func(v *Values, s string) error { return boolean(&v.SingleAttempt, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Record.SingleAttempt, s) },
 		},
 	}
 }
@@ -158,32 +166,32 @@ func waitOptions() []Spec {
 		{
 			Name: "gpus", Kind: Number, Placeholder: "N", Default: "1", Commands: wait,
 			Help: "GPUs for each pod.",
-			set:  func(v *Values, s string) error { return whole(&v.GPUs, s, 1, 1_000_000) },
+			set:  func(v *Values, s string) error { return whole(&v.Cluster.Need.GPUs, s, 1, 1_000_000) },
 		},
 		{
 			Name: "pods", Kind: Number, Placeholder: "N", Default: "1", Commands: wait,
 			Help: "How many pods must fit at once.",
-			set:  func(v *Values, s string) error { return whole(&v.Pods, s, 1, maxPods) },
+			set:  func(v *Values, s string) error { return whole(&v.Cluster.Need.Pods, s, 1, maxPods) },
 		},
 		{
 			Name: "requests", Kind: List, Placeholder: "NAME=AMOUNT", commas: true, Commands: wait,
 			Help: "What else each pod requests, such as `cpu=4,memory=32Gi`.",
-			set:  addRequest,
+			set:  onCluster((*kube.Options).AddRequest),
 		},
 		{
 			Name: "node-selector", Kind: List, Placeholder: "LABELS", Commands: wait,
 			Help: "A label selector for the nodes that the pods may use.",
-			set:  func(v *Values, s string) error { return narrowSelector(&v.NodeSelector, s) },
+			set:  onCluster((*kube.Options).AddNodeSelector),
 		},
 		{
 			Name: "tolerations", Kind: List, Placeholder: "TAINT", commas: true, Commands: wait,
 			Help: "Taints that the pods tolerate, as `key[=value][:effect]`. They replace the default, the taint named after the resource.",
-			set:  addToleration,
+			set:  onCluster((*kube.Options).AddToleration),
 		},
 		{
 			Name: "same-domain", Kind: Text, Placeholder: "LABEL", Commands: wait,
 			Help: "A node label, such as `kubernetes.io/hostname`. All pods must fit within one of its domains.",
-			set:  setSameDomain,
+			set:  onCluster((*kube.Options).SetSameDomain),
 		},
 		{
 			Name: "priority", Kind: Number, Placeholder: "N", Commands: wait,
@@ -193,7 +201,7 @@ func waitOptions() []Spec {
 		{
 			Name: "autoscaling", Kind: Switch, Default: "false", Commands: wait,
 			Help: "The pool can grow, so keep waiting even if no present node could fit the need.",
-			set:  func(v *Values, s string) error { return boolean(&v.Autoscaling, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Cluster.Need.Autoscaling, s) },
 		},
 		{
 			Name: "timeout", Kind: Text, Placeholder: "DURATION", Default: "30m", Commands: wait,
@@ -224,12 +232,12 @@ func rerunOptions() []Spec {
 		{
 			Name: "run-attempt", Kind: Number, Placeholder: "N", Commands: rerun,
 			Help: "The attempt to judge. Default: the event's, else the latest. If the run is past it, the decision is `skip`.",
-			set:  func(v *Values, s string) error { return whole(&v.RunAttempt, s, 1, 999_999) },
+			set:  func(v *Values, s string) error { return whole(&v.Target.Attempt, s, 1, 999_999) },
 		},
 		{
 			Name: "max-attempts", Kind: Number, Placeholder: "N", Default: "2", Commands: both,
 			Help: "Tries in total, counting the first, inner retries and reruns by people.",
-			set:  func(v *Values, s string) error { return whole(&v.MaxAttempts, s, 1, maxAttempts) },
+			set:  func(v *Values, s string) error { return whole(&v.Budget.MaxAttempts, s, 1, maxAttempts) },
 		},
 		{
 			Name: "max-total-time", Kind: Text, Placeholder: "DURATION", Default: "6h", Commands: both,
@@ -245,33 +253,33 @@ func rerunOptions() []Spec {
 		{
 			Name: "ignore-jobs", Kind: List, Placeholder: "GLOB", Commands: both,
 			Help: "Names of gate jobs to leave out, as globs in which `*` also matches `/`.",
-			set:  func(v *Values, s string) error { v.IgnoreJobs = append(v.IgnoreJobs, s); return nil },
+			set:  func(v *Values, s string) error { v.Budget.IgnoreJobs = append(v.Budget.IgnoreJobs, s); return nil },
 		},
 		{
 			Name: "when-mixed", Kind: Text, Placeholder: "WHAT", Default: "fail", Commands: both,
 			Help:    "When only some failed jobs qualify: `fail`, or `rerun`.",
-			Choices: []string{string(MixedFail), string(MixedRerun)},
-			set:     func(v *Values, s string) error { return oneOf(&v.WhenMixed, s, MixedFail, MixedRerun) },
+			Choices: []string{mixedFail, mixedRerun},
+			set:     setWhenMixed,
 		},
 		{
 			Name: "delay", Kind: Text, Placeholder: "DURATION", Default: "0", Commands: rerun,
 			Help: "The least time between the failure and its rerun.",
-			set:  func(v *Values, s string) error { return duration(&v.Delay, s) },
+			set:  func(v *Values, s string) error { return duration(&v.Budget.Delay, s) },
 		},
 		{
 			Name: "dry-run", Kind: Switch, Default: "false", Commands: rerun,
 			Help: "Give the decision, and write nothing to GitHub.",
-			set:  func(v *Values, s string) error { return boolean(&v.DryRun, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Writes.DryRun, s) },
 		},
 		{
 			Name: "check", Kind: Switch, Default: "true", Commands: rerun,
 			Help: "Explain the decision in a neutral check on the tested commit.",
-			set:  func(v *Values, s string) error { return boolean(&v.Check, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Writes.Check, s) },
 		},
 		{
 			Name: "comment", Kind: Switch, Default: "false", Commands: rerun,
 			Help: "Keep one comment on the pull request up to date.",
-			set:  func(v *Values, s string) error { return boolean(&v.Comment, s) },
+			set:  func(v *Values, s string) error { return boolean(&v.Writes.Comment, s) },
 		},
 		{
 			Name: "dispatch", Kind: Text, Placeholder: "FILE", Commands: rerun,

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Decision is what to do about an attempt, and why.
@@ -179,9 +180,9 @@ func (r Rules) notYet(facts Facts, failedAt time.Time) (Decision, bool) {
 		decision := skip(Delayed, fmt.Sprintf("The delay of %s since the failure has %s to go.", Span(r.Delay), Span(wait)))
 		decision.Wait = wait
 		return decision, true
-	case facts.Room == DoesNotFit:
+	case facts.Room == pool.DoesNotFit:
 		return skip(NoRoom, "The work that the job recorded still does not fit the cluster."+later), true
-	case facts.Room == CannotTell:
+	case facts.Room == pool.CannotTell:
 		return skip(RoomUnknown, "Too little of the cluster could be read to tell whether the job's work fits now."+later), true
 	case facts.CapReached:
 		return skip(SweepCap, "This sweep has reached max-reruns."+later), true

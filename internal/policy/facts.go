@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -37,7 +38,7 @@ type Facts struct {
 	// Attempts are the first to the one to decide on.
 	Attempts []Attempt
 	// Room and CapReached are set only by a sweep.
-	Room       Room
+	Room       pool.Room
 	CapReached bool
 	// Guards is nil until they have been read, and a rerun needs them.
 	Guards *Guards
@@ -50,17 +51,6 @@ func (f Facts) Failed() []Job {
 	}
 	return f.Attempts[len(f.Attempts)-1].Failed
 }
-
-// Room is whether the cluster could take the failed jobs' work now.
-type Room int
-
-// What a sweep can know of the cluster.
-const (
-	NotAsked Room = iota
-	Fits
-	DoesNotFit
-	CannotTell
-)
 
 // Guards are read just before the call.
 type Guards struct {

@@ -61,3 +61,14 @@ const (
 	// HostDomain is the label key whose domains are single nodes.
 	HostDomain = "kubernetes.io/hostname"
 )
+
+// Room is whether a pool could take a failed job's work now.
+type Room int
+
+// What can be known of a pool's room, in rising order of how much it holds a rerun back.
+const (
+	NotAsked Room = iota
+	Fits
+	DoesNotFit
+	CannotTell
+)

@@ -12,13 +12,8 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
-// GivenCluster is the cluster that rerun was told to show. Inventory is nil if it could not be read.
-type GivenCluster struct {
-	Inventory *pool.Inventory
-}
-
-// Rerun is the report of one run, for the job summary, the check and the comment. given may be nil.
-func Rerun(o rerun.Outcome, given *GivenCluster) *Doc {
+// Rerun is the report of one run, for the job summary, the check and the comment.
+func Rerun(o rerun.Outcome) *Doc {
 	jobs := o.Rules.ByWeight(o.Failed())
 	d := &Doc{}
 	d.Headline(rerunHeadline(o))
@@ -33,7 +28,7 @@ func Rerun(o rerun.Outcome, given *GivenCluster) *Doc {
 		d.Heading("GPU inventory when the job failed")
 		d.inventory(*inventory, screenRows)
 	}
-	d.givenCluster(given)
+	d.givenCluster(o.PoolNow)
 
 	d.Heading("Decision")
 	d.Paragraph(Code(string(o.Decision.Action)), Plainf(" (%s). %s", o.Decision.Reason, o.Decision.Message))
@@ -263,7 +258,7 @@ func attemptCauses(rules policy.Rules, attempt policy.Attempt) Line {
 	return line[min(len(line), 1):]
 }
 
-func (d *Doc) givenCluster(given *GivenCluster) {
+func (d *Doc) givenCluster(given *rerun.PoolNow) {
 	if given == nil {
 		return
 	}

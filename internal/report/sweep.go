@@ -35,8 +35,8 @@ func SweepSummary(swept rerun.Swept, dryRun bool) string {
 		pool.Count(len(swept.Outcomes), "run"), counts[policy.Rerun], rerunWord, counts[policy.Fail], counts[policy.Skip], unread)
 }
 
-// Sweep is the report of a sweep. given may be nil.
-func Sweep(swept rerun.Swept, dryRun bool, given *GivenCluster) *Doc {
+// Sweep is the report of a sweep.
+func Sweep(swept rerun.Swept, dryRun bool) *Doc {
 	table := Table{Noun: "run", Columns: []Column{
 		{Title: "Run"}, {Title: "Branch", Optional: true}, {Title: "Attempt", Numeric: true}, {Title: "Cause"}, {Title: "Decision"}, {Title: "Why", Optional: true},
 	}}
@@ -58,10 +58,11 @@ func Sweep(swept rerun.Swept, dryRun bool, given *GivenCluster) *Doc {
 	d := &Doc{}
 	d.Headline(Neutral, SweepSummary(swept, dryRun))
 	d.Table(table)
-	d.givenCluster(given)
+	d.givenCluster(swept.PoolNow)
 	d.Notes(swept.Warnings)
 	for _, o := range decided {
-		d.Details(fmt.Sprintf("Run %d", o.Run.ID), func(d *Doc) { d.Append(Rerun(o, nil)) })
+		o.PoolNow = nil // it stands above
+		d.Details(fmt.Sprintf("Run %d", o.Run.ID), func(d *Doc) { d.Append(Rerun(o)) })
 	}
 	return d
 }

@@ -16,10 +16,15 @@ import (
 type Controller struct {
 	Reader
 	Rules policy.Rules
-	// DryRun writes nothing to GitHub. Check and Comment choose where a decision is explained.
-	DryRun, Check, Comment bool
+	Writes
 	// Render writes an outcome as a title and at most github.MaxTextBytes of Markdown.
 	Render func(Outcome) (title, markdown string)
+}
+
+// Writes is what may be written to GitHub.
+type Writes struct {
+	// DryRun writes nothing. Check and Comment choose where a decision is explained.
+	DryRun, Check, Comment bool
 }
 
 // Outcome is what became of one run.
@@ -29,6 +34,8 @@ type Outcome struct {
 	DryRun   bool
 	Decision policy.Decision
 	Reading
+	// PoolNow is set if a pool was given and a job failed.
+	PoolNow *PoolNow
 	// Err is what kept the command from doing its job, though there is a decision to show.
 	Err error
 
@@ -86,6 +93,9 @@ func (c *Controller) judge(ctx context.Context, run github.Run, facts *policy.Fa
 		if outcome.Reading, err = c.Read(ctx, run); err != nil {
 			return outcome, err
 		}
+	}
+	if len(outcome.Failed()) > 0 {
+		outcome.PoolNow = c.Pool.now(ctx)
 	}
 	facts.Attempts, facts.Now = outcome.Attempts, c.Client.Clock.Now()
 	outcome.Decision, outcome.Err = policy.Decide(c.Rules, *facts), outcome.Obstacle

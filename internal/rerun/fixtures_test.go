@@ -121,13 +121,13 @@ func controllerFor(t interface{ Fatal(...any) }, hub *githubtest.Server) (*rerun
 		t.Fatal(err)
 	}
 	return &rerun.Controller{
-		Reader: rerun.Reader{Client: client}, Check: true,
+		Reader: rerun.Reader{Client: client}, Writes: rerun.Writes{Check: true},
 		Rules: policy.Rules{
 			RerunOn: []cause.Cause{cause.Saturation}, MaxAttempts: 2, MaxTotalTime: 6 * time.Hour,
 			Events: []string{"pull_request", "push", "schedule", "workflow_dispatch"},
 		},
 		Render: func(outcome rerun.Outcome) (string, string) {
-			doc := report.Rerun(outcome, nil)
+			doc := report.Rerun(outcome)
 			return doc.Title(), doc.Markdown(github.MaxTextBytes)
 		},
 	}, clock

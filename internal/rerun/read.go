@@ -33,8 +33,7 @@ const justEnded = 2 * time.Minute
 type Reader struct {
 	Client                       *github.Client
 	RerunPatterns, NeverPatterns []*regexp.Regexp
-	// JudgeJobPod, if set, judges the pod in which ARC could not start a job. Its answer may be nil.
-	JudgeJobPod func(ctx context.Context, name string) *verdict.Verdict
+	Pool                         *GivenPool
 	// Settled is set for runs that ended long ago, whose missing logs will not come.
 	Settled bool
 }
@@ -230,10 +229,10 @@ func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job github
 	}
 	options.Pool = func(jobPod string) *verdict.Verdict {
 		// The cluster has moved on since the job ran, so only a pod that the log names is looked for in it.
-		if jobPod == "" || r.JudgeJobPod == nil {
+		if jobPod == "" {
 			return nil
 		}
-		return r.JudgeJobPod(ctx, jobPod)
+		return r.Pool.jobPod(ctx, jobPod)
 	}
 	for try := 0; ; try++ {
 		var judged verdict.Job

@@ -11,12 +11,11 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
-	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 const (
-	// DefaultSweepPeriod is how far back a sweep looks unless told.
-	DefaultSweepPeriod = 24 * time.Hour
+	// defaultSweepPeriod is how far back a sweep looks unless told.
+	defaultSweepPeriod = 24 * time.Hour
 	// longestRun is how long before its failure a run may have been created, as when a fork
 	// waits over a weekend for approval. GitHub lists runs only by their creation.
 	longestRun = 3 * 24 * time.Hour
@@ -25,11 +24,9 @@ const (
 // Sweep says which runs to look at.
 type Sweep struct {
 	Workflows []string
-	// Since is the earliest end of a run.
-	Since     time.Time
+	// Since is the earliest end of a run, or nil for the default.
+	Since     *time.Time
 	MaxReruns int
-	// Room, if set, says whether the need of a verdict that has one fits the cluster now.
-	Room func(verdict.Verdict) policy.Room
 }
 
 // Swept is what became of the runs of a sweep.
@@ -39,6 +36,8 @@ type Swept struct {
 	// Unread counts the runs that were left for a later sweep because of a fault or the rate limit.
 	Unread   int
 	Warnings []string
+	// PoolNow is set if a pool was given and a job failed.
+	PoolNow *PoolNow
 	// Err joins what went wrong. The other runs were still handled, where that made sense.
 	Err error
 }
@@ -46,11 +45,13 @@ type Swept struct {
 // Sweep decides on recent failed runs. It never waits for one: what is not due is left for the next sweep.
 func (c *Controller) Sweep(ctx context.Context, sweep Sweep) Swept {
 	var swept Swept
-	all, err := ListRuns(ctx, c.Client, sweep.Workflows, sweep.Since.Add(-longestRun))
+	// A run must stay in view until its delay has passed.
+	since := *cmp.Or(sweep.Since, new(c.Client.Clock.Now().Add(-defaultSweepPeriod-c.Rules.Delay)))
+	all, err := ListRuns(ctx, c.Client, sweep.Workflows, since.Add(-longestRun))
 	swept.Err = err
 	due := slices.DeleteFunc(slices.Clone(all), func(run github.Run) bool {
 		greenAfterRerun := run.Conclusion == github.Success && run.Attempt > 1 && c.Check
-		old := run.Created.Before(sweep.Since) && run.Updated.Before(sweep.Since)
+		old := run.Created.Before(since) && run.Updated.Before(since)
 		return old || !run.Completed || !slices.Contains(c.Rules.Events, run.Event) || !run.Conclusion.Failed() && !greenAfterRerun
 	})
 	reruns := 0
@@ -60,12 +61,13 @@ func (c *Controller) Sweep(ctx context.Context, sweep Sweep) Swept {
 			swept.Warnings = append(swept.Warnings, "the sweep stopped early, to leave the rest of the hourly rate limit to the repository's other jobs")
 			break
 		}
-		outcome, err := c.sweepRun(ctx, sweep, run, all, reruns >= sweep.MaxReruns)
+		outcome, err := c.sweepRun(ctx, run, all, reruns >= sweep.MaxReruns)
 		if err != nil {
 			swept.Unread++
 		} else if outcome.Decision.Reason != policy.Passed {
 			swept.Outcomes = append(swept.Outcomes, outcome)
 		}
+		swept.PoolNow = cmp.Or(swept.PoolNow, outcome.PoolNow)
 		if outcome.Decision.Action == policy.Rerun {
 			reruns++
 		}
@@ -109,7 +111,7 @@ func runsOf(ctx context.Context, client *github.Client, workflow string, since t
 	return runs, listErr
 }
 
-func (c *Controller) sweepRun(ctx context.Context, sweep Sweep, run github.Run, all []github.Run, capReached bool) (Outcome, error) {
+func (c *Controller) sweepRun(ctx context.Context, run github.Run, all []github.Run, capReached bool) (Outcome, error) {
 	facts := FactsOf(run, c.Client.Clock.Now())
 	if decision, pass := c.passOver(ctx, run, facts, all); pass {
 		return Outcome{Run: run, Rules: c.Rules, DryRun: c.DryRun, Decision: decision}, nil
@@ -119,10 +121,10 @@ func (c *Controller) sweepRun(ctx context.Context, sweep Sweep, run github.Run, 
 		return outcome, err
 	}
 	facts.CapReached = capReached
-	if sweep.Room != nil && outcome.Decision.Reason == policy.GuardUnreadable {
+	if outcome.Decision.Reason == policy.GuardUnreadable {
 		for _, job := range c.Rules.Having(policy.Qualifying, outcome.Failed()) {
 			if job.Verdict.Need != nil {
-				facts.Room = max(facts.Room, sweep.Room(job.Verdict))
+				facts.Room = max(facts.Room, c.Pool.room(ctx, job.Verdict))
 			}
 		}
 	}

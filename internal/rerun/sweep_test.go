@@ -19,7 +19,7 @@ type reasons map[int64]policy.Reason
 
 func sweep(t *testing.T, controller *rerun.Controller, want reasons) rerun.Swept {
 	t.Helper()
-	swept := controller.Sweep(t.Context(), rerun.Sweep{Workflows: []string{"e2e.yml", ".github/workflows/e2e.yml"}, Since: time.Now().Add(-24 * time.Hour), MaxReruns: 2})
+	swept := controller.Sweep(t.Context(), rerun.Sweep{Workflows: []string{"e2e.yml", ".github/workflows/e2e.yml"}, MaxReruns: 2})
 	got := reasons{}
 	for _, outcome := range swept.Outcomes {
 		got[outcome.Run.ID] = outcome.Decision.Reason

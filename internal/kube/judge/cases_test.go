@@ -16,7 +16,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
-	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
@@ -84,12 +84,12 @@ func TestEveryDumpHasExpectations(t *testing.T) {
 
 func (e *expectation) load(t *testing.T, dumps []string) *state.Cluster {
 	t.Helper()
-	source := state.Source{Snapshots: dumps}
+	source := snapshot.Source{Paths: dumps}
 	if len(e.Objects) > 0 {
-		source.Snapshots = append(slices.Clone(dumps), "-")
+		source.Paths = append(slices.Clone(dumps), "-")
 		source.Stdin = strings.NewReader(`{"kind":"List","apiVersion":"v1","items":` + encode(t, e.Objects) + "}")
 	}
-	cluster, err := live.Load(t.Context(), source, state.Scope{Namespaces: []string{"ci"}})
+	cluster, err := snapshot.Load(t.Context(), source, state.Scope{Namespaces: []string{"ci"}})
 	if err != nil {
 		t.Fatal(err)
 	}

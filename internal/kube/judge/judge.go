@@ -1,4 +1,4 @@
-// Package fromcluster judges why a job failed from the state of its cluster. It does no I/O.
+// Package judge judges why a job failed from the state of its cluster. It does no I/O.
 package judge
 
 import (

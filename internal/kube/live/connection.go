@@ -30,7 +30,7 @@ type connection struct {
 }
 
 // resolve reads the source's kubeconfig. It sends nothing.
-func resolve(source state.Source) (*connection, error) {
+func resolve(source Source) (*connection, error) {
 	silenceClientLog()
 	found, err := findKubeconfig(source)
 	if err != nil {

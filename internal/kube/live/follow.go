@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/kube/timeline"
 )
@@ -18,9 +17,6 @@ import (
 // Follower is a view of a cluster that watches keep up to date. It lists each
 // kind once, and again only if the server has dropped the history that it needs.
 type Follower struct {
-	// fixed is set, and nothing else, for a snapshot.
-	fixed *state.Cluster
-
 	reader  *reader
 	changed chan struct{}
 	stop    context.CancelFunc
@@ -42,15 +38,8 @@ type followedFeed struct {
 }
 
 // Follow reads the cluster as Load does, and then follows it until ctx ends or
-// Close is called. A snapshot is a cluster that never changes.
-func Follow(ctx context.Context, source state.Source, scope state.Scope) (*Follower, error) {
-	if len(source.Snapshots) > 0 {
-		cluster, err := snapshot.Load(ctx, source, scope)
-		if err != nil {
-			return nil, err
-		}
-		return &Follower{fixed: cluster, stop: func() {}}, nil
-	}
+// Close is called.
+func Follow(ctx context.Context, source Source, scope state.Scope) (*Follower, error) {
 	r, err := openReader(source, scope, follow)
 	if err != nil {
 		return nil, err
@@ -80,6 +69,16 @@ func (r *reader) follow(ctx context.Context, kept *timeline.Memory) (*Follower, 
 // Changed receives once State would give something new. Changes that are not collected merge into one.
 func (f *Follower) Changed() <-chan struct{} { return f.changed }
 
+// HasChanged reports whether Changed had something to collect.
+func (f *Follower) HasChanged() bool {
+	select {
+	case <-f.changed:
+		return true
+	default:
+		return false
+	}
+}
+
 // Close stops following. State goes on giving the last view.
 func (f *Follower) Close() {
 	f.stop()
@@ -89,9 +88,6 @@ func (f *Follower) Close() {
 // State returns the cluster as it is now, or while the server cannot be reached,
 // as it last was, with a warning. It takes time in proportion to the cluster's size.
 func (f *Follower) State() *state.Cluster {
-	if f.fixed != nil {
-		return f.fixed
-	}
 	f.lock.Lock()
 	objects := slices.AppendSeq(make([]state.Object, 0, len(f.store.Objects)), maps.Values(f.store.Objects))
 	f.lock.Unlock()

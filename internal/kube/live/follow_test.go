@@ -122,7 +122,7 @@ func everyPod(*state.Pod) bool { return true }
 func TestObserverFollowsTheKubeconfigAndOutlivesTheServer(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	w := Observe(t.Context(), state.Source{Kubeconfig: path}, state.Scope{}, everyPod)
+	w := Observe(t.Context(), Source{Kubeconfig: path}, state.Scope{}, everyPod)
 	for i := range 2 {
 		server := clustertest.Start(t)
 		name := fmt.Sprint("pod", i)
@@ -158,6 +158,6 @@ func TestObserverFollowsAnAPIThatIsInstalledLater(t *testing.T) {
 }
 
 func TestObserverWithNoClusterSaysWhy(t *testing.T) {
-	_, err := Observe(t.Context(), state.Source{Kubeconfig: "./never/kubeconfig"}, state.Scope{}, everyPod).Finish(t.Context())
+	_, err := Observe(t.Context(), Source{Kubeconfig: "./never/kubeconfig"}, state.Scope{}, everyPod).Finish(t.Context())
 	lab.WantError(t, err, "./never/kubeconfig", "does not exist")
 }

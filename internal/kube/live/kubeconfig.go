@@ -15,9 +15,6 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
-
-	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
-	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
 // No error from this file quotes a kubeconfig, or a value that might be one.
@@ -38,6 +35,27 @@ var (
 	errNoCluster = errors.New("no cluster is configured")
 )
 
+// Source says how to find a cluster.
+type Source struct {
+	// Kubeconfig is a path, or the content, plain or in base64. If it is empty,
+	// KUBECONFIG is tried, then ~/.kube/config, then the pod's service account.
+	Kubeconfig string
+	Context    string
+	// Getenv is the environment. Nil is an empty one.
+	Getenv func(string) string
+	// InContainer makes errors explain what a container action cannot see.
+	InContainer bool
+	// Mask, if set, is given each secret inside a kubeconfig that came as content.
+	Mask func(secret string)
+}
+
+func (s Source) getenv(name string) string {
+	if s.Getenv == nil {
+		return ""
+	}
+	return s.Getenv(name)
+}
+
 // kubeconfig is a parsed kubeconfig, and how it came.
 type kubeconfig struct {
 	*api.Config
@@ -45,19 +63,19 @@ type kubeconfig struct {
 }
 
 // findKubeconfig follows kubectl's rules, in the source's own environment.
-func findKubeconfig(source state.Source) (kubeconfig, error) {
+func findKubeconfig(source Source) (kubeconfig, error) {
 	if strings.TrimSpace(source.Kubeconfig) != "" {
 		return readKubeconfig(source.Kubeconfig, "the kubeconfig", source)
 	}
 	err := errNoCluster
-	if value := source.Env("KUBECONFIG"); strings.TrimSpace(value) != "" {
+	if value := source.getenv("KUBECONFIG"); strings.TrimSpace(value) != "" {
 		// A job that names a kubeconfig does not mean the cluster that its runner happens to be in.
 		var config kubeconfig
 		if config, err = readKubeconfig(value, "KUBECONFIG", source); err != nil || len(config.Clusters) > 0 {
 			return config, err
 		}
 		err = fmt.Errorf("%w (the file that KUBECONFIG names has none)", errNoCluster)
-	} else if path := filepath.Join(source.Env("HOME"), ".kube", "config"); source.Env("HOME") != "" && exists(path) {
+	} else if path := filepath.Join(source.getenv("HOME"), ".kube", "config"); source.getenv("HOME") != "" && exists(path) {
 		if config, err := readKubeconfigFiles([]string{path}, "~/.kube/config"); err != nil || len(config.Clusters) > 0 {
 			return config, err
 		}
@@ -71,14 +89,14 @@ func findKubeconfig(source state.Source) (kubeconfig, error) {
 	return kubeconfig{}, fmt.Errorf("%w: set kubeconfig or KUBECONFIG, or give a snapshot", err)
 }
 
-func inClusterKubeconfig(source state.Source, dir string) (kubeconfig, bool) {
-	host, token := source.Env("KUBERNETES_SERVICE_HOST"), filepath.Join(dir, "token")
+func inClusterKubeconfig(source Source, dir string) (kubeconfig, bool) {
+	host, token := source.getenv("KUBERNETES_SERVICE_HOST"), filepath.Join(dir, "token")
 	if host == "" || !exists(token) {
 		return kubeconfig{}, false
 	}
 	const name = "in-cluster"
 	namespace, _ := os.ReadFile(filepath.Join(dir, "namespace")) // without it, the default applies
-	server := "https://" + net.JoinHostPort(host, cmp.Or(source.Env("KUBERNETES_SERVICE_PORT"), "443"))
+	server := "https://" + net.JoinHostPort(host, cmp.Or(source.getenv("KUBERNETES_SERVICE_PORT"), "443"))
 	return kubeconfig{Config: &api.Config{
 		Clusters:       map[string]*api.Cluster{name: {Server: server, CertificateAuthority: filepath.Join(dir, "ca.crt")}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {TokenFile: token}},
@@ -93,8 +111,8 @@ func exists(path string) bool {
 }
 
 // readKubeconfig takes a path, a list of paths, or content.
-func readKubeconfig(value, name string, source state.Source) (kubeconfig, error) {
-	trimmed := strings.TrimSpace(strings.TrimPrefix(value, string(snapshot.ByteOrderMark)))
+func readKubeconfig(value, name string, source Source) (kubeconfig, error) {
+	trimmed := strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
 	if content, ok := kubeconfigContent(value, trimmed); ok && !exists(trimmed) {
 		config, err := parseKubeconfig(content, name)
 		if err == nil && source.Mask != nil {
@@ -106,8 +124,8 @@ func readKubeconfig(value, name string, source state.Source) (kubeconfig, error)
 	}
 	var paths []string
 	for _, path := range append([]string{trimmed}, filepath.SplitList(trimmed)...) {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok && source.Env("HOME") != "" {
-			path = filepath.Join(source.Env("HOME"), rest)
+		if rest, ok := strings.CutPrefix(path, "~/"); ok && source.getenv("HOME") != "" {
+			path = filepath.Join(source.getenv("HOME"), rest)
 		}
 		if exists(path) && (len(paths) == 0 || paths[0] != path) {
 			paths = append(paths, path)
@@ -135,7 +153,7 @@ func isPlainPath(path string) bool {
 	return len(path) <= longest && plainPath.MatchString(path) && !encodedRun.MatchString(path)
 }
 
-func noSuchKubeconfig(value, name string, source state.Source) error {
+func noSuchKubeconfig(value, name string, source Source) error {
 	for _, path := range filepath.SplitList(value) {
 		if !isPlainPath(path) || !pathHint.MatchString(path) {
 			return fmt.Errorf("%s is neither a file that exists nor a kubeconfig's content, plain or in base64 (it is not shown, in case it is secret); check that it was copied whole", name)

@@ -1,3 +1,4 @@
+// Package live reads a running cluster: once, or through watches. It sends only GET requests.
 package live
 
 import (
@@ -8,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
 )
@@ -31,7 +31,7 @@ type reader struct {
 	purpose       purpose
 }
 
-func openReader(source state.Source, scope state.Scope, why purpose) (*reader, error) {
+func openReader(source Source, scope state.Scope, why purpose) (*reader, error) {
 	conn, err := resolve(source)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,9 @@ func (r *reader) newDecoder() *wire.Decoder {
 	return &wire.Decoder{Namespaces: r.namespaces, SpareDetails: wire.MaxRunningDetails}
 }
 
-func loadLive(ctx context.Context, source state.Source, scope state.Scope) (*state.Cluster, error) {
+// Load reads the cluster once. What only part of the rights allow is returned
+// with Gaps; if nothing can be read, the error gives the cause and the fix.
+func Load(ctx context.Context, source Source, scope state.Scope) (*state.Cluster, error) {
 	r, err := openReader(source, scope, lookOnce)
 	if err != nil {
 		return nil, err
@@ -166,13 +168,4 @@ func (r *reader) listResource(ctx context.Context, f feed, keep func(listing)) {
 	if f.resource.Namespaced && codeOf(l.err) != 0 && codeOf(l.err) != http.StatusUnauthorized {
 		inNamespaces()
 	}
-}
-
-// Load reads the cluster once. What only part of the rights allow is returned
-// with Gaps; if nothing can be read, the error gives the cause and the fix.
-func Load(ctx context.Context, source state.Source, scope state.Scope) (*state.Cluster, error) {
-	if len(source.Snapshots) > 0 {
-		return snapshot.Load(ctx, source, scope)
-	}
-	return loadLive(ctx, source, scope)
 }

@@ -32,8 +32,8 @@ func inBothEncodings(t *testing.T, test func(*testing.T, *clustertest.Server)) {
 	}
 }
 
-func sourceOf(server *clustertest.Server) state.Source {
-	return state.Source{Kubeconfig: server.Kubeconfig()}
+func sourceOf(server *clustertest.Server) Source {
+	return Source{Kubeconfig: server.Kubeconfig()}
 }
 
 func failed(pod *corev1.Pod) *corev1.Pod {
@@ -143,17 +143,17 @@ func TestAPassingErrorIsRetried(t *testing.T) {
 }
 
 func TestEachFailureHasItsCauseAndFix(t *testing.T) {
-	type setUp func(*clustertest.Server, *state.Source)
+	type setUp func(*clustertest.Server, *Source)
 	edit := func(from, to string, inContainer bool) setUp {
-		return func(_ *clustertest.Server, source *state.Source) {
+		return func(_ *clustertest.Server, source *Source) {
 			source.Kubeconfig, source.InContainer = strings.Replace(source.Kubeconfig, from, to, 1), inContainer
 		}
 	}
 	status := func(code int, message string) setUp {
-		return func(server *clustertest.Server, _ *state.Source) { refuse(server, code, message, always) }
+		return func(server *clustertest.Server, _ *Source) { refuse(server, code, message, always) }
 	}
 	answer := func(media, body string, stall bool) setUp {
-		return func(server *clustertest.Server, _ *state.Source) {
+		return func(server *clustertest.Server, _ *Source) {
 			server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				w.Header().Set("Content-Type", media)
 				if body != "" {
@@ -178,9 +178,9 @@ func TestEachFailureHasItsCauseAndFix(t *testing.T) {
 		setUp setUp
 		want  []string
 	}{
-		"unreachable": {func(s *clustertest.Server, _ *state.Source) { s.Vanish() }, []string{"cannot reach", "check that it is up"}},
+		"unreachable": {func(s *clustertest.Server, _ *Source) { s.Vanish() }, []string{"cannot reach", "check that it is up"}},
 		"loopback in a container": {
-			func(s *clustertest.Server, source *state.Source) { s.Vanish(); source.InContainer = true }, []string{"loopback", "native action"},
+			func(s *clustertest.Server, source *Source) { s.Vanish(); source.InContainer = true }, []string{"loopback", "native action"},
 		},
 		"untrusted":       {edit(", certificate-authority-data:", ", x:", false), []string{"TLS certificate", "certificate-authority-data"}},
 		"401":             {status(401, "bad token "+clustertest.Token), []string{"401", "expired"}},
@@ -199,7 +199,7 @@ func TestEachFailureHasItsCauseAndFix(t *testing.T) {
 		"failing plugin":  {edit(token, plugin(script("exit 3")), false), []string{"plugin gave no credentials", "exit code 3"}},
 		"babbling plugin": {edit(token, plugin(script("echo "+clustertest.Token)), false), []string{"not an ExecCredential"}},
 		"invisible file":  {edit(token, "tokenFile: /no/such/token", true), []string{"/no/such/token", "native action"}},
-		"wrong context":   {func(_ *clustertest.Server, source *state.Source) { source.Context = "typo" }, []string{`no context "typo"`}},
+		"wrong context":   {func(_ *clustertest.Server, source *Source) { source.Context = "typo" }, []string{`no context "typo"`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -255,7 +255,7 @@ func TestEveryWayToGiveAKubeconfig(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var masked []string
-			source := state.Source{Kubeconfig: test.kubeconfig, Getenv: func(key string) string { return test.env[key] }, Mask: func(s string) { masked = append(masked, s) }}
+			source := Source{Kubeconfig: test.kubeconfig, Getenv: func(key string) string { return test.env[key] }, Mask: func(s string) { masked = append(masked, s) }}
 			cluster, err := Load(t.Context(), source, state.Scope{})
 			lab.Check(t, err)
 			if len(cluster.Nodes) != 1 || slices.Contains(masked, clustertest.Token) != test.masked {
@@ -280,7 +280,7 @@ func TestAMangledKubeconfigIsNeverShown(t *testing.T) {
 		"the end of base64": encoded[len(encoded)-101:],
 		"base64 twice":      base64.StdEncoding.EncodeToString([]byte(encoded)),
 	} {
-		_, err := Load(t.Context(), state.Source{Kubeconfig: value}, state.Scope{})
+		_, err := Load(t.Context(), Source{Kubeconfig: value}, state.Scope{})
 		if err == nil || !strings.Contains(err.Error(), "not shown") || strings.Contains(err.Error(), clustertest.Token) {
 			t.Errorf("%s: error = %v", name, err)
 		}
@@ -288,9 +288,9 @@ func TestAMangledKubeconfigIsNeverShown(t *testing.T) {
 }
 
 func TestNoKubeconfig(t *testing.T) {
-	_, err := Load(t.Context(), state.Source{}, state.Scope{})
+	_, err := Load(t.Context(), Source{}, state.Scope{})
 	lab.WantError(t, err, "no cluster is configured", "KUBECONFIG")
-	_, err = Load(t.Context(), state.Source{Kubeconfig: "/no/such/.kube/config", InContainer: true}, state.Scope{})
+	_, err = Load(t.Context(), Source{Kubeconfig: "/no/such/.kube/config", InContainer: true}, state.Scope{})
 	lab.WantError(t, err, "/no/such/.kube/config", "native action")
 }
 
@@ -299,7 +299,7 @@ func TestAPodsServiceAccountIsAKubeconfig(t *testing.T) {
 	lab.WriteProgram(t, dir+"/token", "t")
 	lab.WriteProgram(t, dir+"/namespace", "runners\n")
 	env := map[string]string{"KUBERNETES_SERVICE_HOST": "::1", "KUBERNETES_SERVICE_PORT": "6443"}
-	config, ok := inClusterKubeconfig(state.Source{Getenv: func(key string) string { return env[key] }}, dir)
+	config, ok := inClusterKubeconfig(Source{Getenv: func(key string) string { return env[key] }}, dir)
 	if !ok {
 		t.Fatal("it was not found")
 	}

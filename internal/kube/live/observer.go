@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/kube/timeline"
 )
@@ -29,7 +28,7 @@ const (
 // remembers what the test deletes. The kubeconfig may appear late or be
 // rewritten, and the server may vanish.
 type Observer struct {
-	source state.Source
+	source Source
 	scope  state.Scope
 	owns   func(*state.Pod) bool
 
@@ -45,15 +44,12 @@ type Observer struct {
 
 // Observe starts an Observer, and returns once the test may start. Of the pods in
 // the job's namespaces, owns picks its own. Finish must be called.
-func Observe(ctx context.Context, source state.Source, scope state.Scope, owns func(*state.Pod) bool) *Observer {
+func Observe(ctx context.Context, source Source, scope state.Scope, owns func(*state.Pod) bool) *Observer {
 	w := &Observer{source: source, scope: scope, owns: owns, tried: make(chan struct{})}
 	w.markTried = sync.OnceFunc(func() { close(w.tried) })
 	// The evidence must outlast a signal.
 	observing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	w.stop = stop
-	if len(source.Snapshots) > 0 {
-		return w
-	}
 	w.running.Go(func() { w.trackKubeconfig(observing) })
 	select {
 	case <-w.tried:
@@ -133,10 +129,6 @@ func (w *Observer) Finish(ctx context.Context) (iter.Seq[*state.Cluster], error)
 	w.running.Wait()
 	for _, follower := range w.followers {
 		follower.Close()
-	}
-	if len(w.source.Snapshots) > 0 {
-		cluster, err := snapshot.Load(ctx, w.source, w.scope)
-		return slices.Values([]*state.Cluster{cluster}), err
 	}
 	latest, err := w.lastLook(ctx)
 	if latest == nil && len(w.followers) == 0 {

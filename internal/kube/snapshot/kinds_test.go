@@ -16,7 +16,7 @@ import (
 )
 
 func TestEveryKindAndVersionIsDecoded(t *testing.T) {
-	got, err := Load(t.Context(), state.Source{Snapshots: []string{"testdata/kinds.yaml"}}, state.Scope{Namespaces: []string{"ci"}})
+	got, err := Load(t.Context(), Source{Paths: []string{"testdata/kinds.yaml"}}, state.Scope{Namespaces: []string{"ci"}})
 	lab.Check(t, err)
 	at := func(d time.Duration) time.Time { return time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).Add(d) }
 	want := &state.Cluster{

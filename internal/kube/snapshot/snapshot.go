@@ -1,3 +1,4 @@
+// Package snapshot reads a cluster from the files that kubectl saves.
 package snapshot
 
 import (
@@ -57,7 +58,17 @@ type place struct {
 	version uint64
 }
 
-func Load(ctx context.Context, source state.Source, scope state.Scope) (*state.Cluster, error) {
+// Source says which files to read.
+type Source struct {
+	// Paths may hold "-", which is Stdin.
+	Paths []string
+	Stdin io.Reader
+	// InContainer makes errors explain what a container action cannot see.
+	InContainer bool
+}
+
+// Load reads all the files as one cluster.
+func Load(ctx context.Context, source Source, scope state.Scope) (*state.Cluster, error) {
 	namespaces := scope.NamespacesOr(state.DefaultNamespace)
 	s := &reader{decoder: wire.Decoder{Namespaces: namespaces, SpareDetails: wire.MaxRunningDetails}, places: map[state.ID]place{}, heapBefore: liveHeap()}
 	// Reading a pipe cannot be interrupted, so it is left behind when ctx ends.
@@ -82,9 +93,9 @@ func Load(ctx context.Context, source state.Source, scope state.Scope) (*state.C
 	return cluster, nil
 }
 
-func (s *reader) readFiles(ctx context.Context, source state.Source) error {
-	for i, path := range source.Snapshots {
-		if slices.Contains(source.Snapshots[:i], path) {
+func (s *reader) readFiles(ctx context.Context, source Source) error {
+	for i, path := range source.Paths {
+		if slices.Contains(source.Paths[:i], path) {
 			continue
 		}
 		if err := s.readFile(ctx, path, source); err != nil {
@@ -98,7 +109,7 @@ func (s *reader) readFiles(ctx context.Context, source state.Source) error {
 	return nil
 }
 
-func (s *reader) readFile(ctx context.Context, path string, source state.Source) error {
+func (s *reader) readFile(ctx context.Context, path string, source Source) error {
 	if path == "-" {
 		if source.Stdin == nil {
 			return errEmpty
@@ -152,7 +163,7 @@ func (s *reader) keep(o state.Object) {
 	}
 }
 
-func explainSnapshotError(err error, source state.Source) error {
+func explainSnapshotError(err error, source Source) error {
 	var pathError *fs.PathError
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && source.InContainer:

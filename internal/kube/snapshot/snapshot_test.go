@@ -25,9 +25,9 @@ import (
 
 func loadText(t *testing.T, files ...string) (*state.Cluster, error) {
 	t.Helper()
-	source := state.Source{Snapshots: []string{"-"}, Stdin: strings.NewReader(files[0])}
+	source := Source{Paths: []string{"-"}, Stdin: strings.NewReader(files[0])}
 	for _, text := range files[1:] {
-		source.Snapshots = append(source.Snapshots, lab.WriteProgram(t, filepath.Join(t.TempDir(), "snapshot"), text))
+		source.Paths = append(source.Paths, lab.WriteProgram(t, filepath.Join(t.TempDir(), "snapshot"), text))
 	}
 	return Load(t.Context(), source, state.Scope{Namespaces: []string{"ci"}})
 }
@@ -50,7 +50,7 @@ func recorded(t *testing.T) (asJSON, asYAML string, items []anyObject) {
 	return string(lab.Must(json.MarshalIndent(document, "", "    "))), string(lab.Must(yaml.Marshal(document))), list.Items
 }
 
-func TestSnapshotsAsPeopleSaveThem(t *testing.T) {
+func TestPathsAsPeopleSaveThem(t *testing.T) {
 	asJSON, asYAML, items := recorded(t)
 	want := lab.Must(loadText(t, asJSON))
 	if len(want.Nodes) == 0 || len(want.Pods) == 0 || len(want.Events) == 0 || len(want.Queues.Workloads) == 0 {
@@ -171,7 +171,7 @@ func TestUnreadableSnapshotFiles(t *testing.T) {
 	huge := lab.WriteProgram(t, filepath.Join(t.TempDir(), "huge.json"), "")
 	lab.Check(t, os.Truncate(huge, maxSnapshotBytes+1))
 	for path, want := range map[string]string{"missing.json": "no such file", t.TempDir(): "is a directory", huge: "limit of 4 GiB"} {
-		_, err := Load(t.Context(), state.Source{Snapshots: []string{path}}, state.Scope{})
+		_, err := Load(t.Context(), Source{Paths: []string{path}}, state.Scope{})
 		lab.WantError(t, err, path, want)
 	}
 }
@@ -181,7 +181,7 @@ func TestASilentPipeEndsWithTheContext(t *testing.T) {
 	defer writer.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Load(ctx, state.Source{Snapshots: []string{"-"}, Stdin: silent}, state.Scope{}); !errors.Is(err, context.Canceled) {
+	if _, err := Load(ctx, Source{Paths: []string{"-"}, Stdin: silent}, state.Scope{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
 	}
 }
@@ -197,7 +197,7 @@ func TestTheNewerOfTwoCopiesStays(t *testing.T) {
 	}
 }
 
-func TestIncompleteSnapshotsAreAnsweredWithAWarning(t *testing.T) {
+func TestIncompletePathsAreAnsweredWithAWarning(t *testing.T) {
 	const node, pod = `{"kind":"Node","metadata":{"name":"a"}}`, `{"kind":"Pod","metadata":{"name":"p","namespace":"ci"}}`
 	for text, want := range map[string][]string{
 		`{"kind":"ResourceSlice","apiVersion":"resource.k8s.io/v1","metadata":{"name":"s"}}`: {"no nodes", "no pods", "no ResourceClaims"},
@@ -205,7 +205,7 @@ func TestIncompleteSnapshotsAreAnsweredWithAWarning(t *testing.T) {
 		node:                         {"no pods"},
 		node + pod:                   {"No namespace was given"},
 	} {
-		cluster := lab.Must(Load(t.Context(), state.Source{Snapshots: []string{"-"}, Stdin: strings.NewReader(text)}, state.Scope{}))
+		cluster := lab.Must(Load(t.Context(), Source{Paths: []string{"-"}, Stdin: strings.NewReader(text)}, state.Scope{}))
 		if !slices.EqualFunc(cluster.Warnings, want, strings.Contains) || len(cluster.Gaps) > 0 {
 			t.Errorf("%s: warnings = %q, gaps = %v", text, cluster.Warnings, cluster.Gaps)
 		}

@@ -29,7 +29,7 @@ var (
 	errGzipGrowth       = fmt.Errorf("it unpacks to over the limit of %d times its size; if it is a real dump, unpack it first", maxGzipGrowth)
 	errEmpty            = errors.New("it is empty; check that " + saveCommand + " succeeded")
 	errTruncated        = errors.New("it is truncated: it ends before its last object or list does; save it again")
-	ByteOrderMark       = []byte("\ufeff")
+	byteOrderMark       = []byte("\ufeff")
 )
 
 // snapshotText unpacks r and turns it into UTF-8.
@@ -120,8 +120,8 @@ func sniff(text *bufio.Reader) (isJSON bool, err error) {
 		switch blank := head[:len(head)-len(bytes.TrimLeft(head, " \t\r\n"))]; {
 		case len(head) == 0:
 			return false, errEmpty
-		case bytes.HasPrefix(head, ByteOrderMark):
-			skip = len(ByteOrderMark)
+		case bytes.HasPrefix(head, byteOrderMark):
+			skip = len(byteOrderMark)
 		case len(content) == 0:
 			skip = len(head)
 		case len(blank) > 0:

@@ -45,7 +45,7 @@ func (f *snapshotFile) readYAML(text io.Reader) error {
 	lines.Split(linesWithEndings)
 	document := &yamlDocument{}
 	for number := 0; lines.Scan(); number++ {
-		line := bytes.TrimPrefix(lines.Bytes(), ByteOrderMark)
+		line := bytes.TrimPrefix(lines.Bytes(), byteOrderMark)
 		if document.endsBefore(line) {
 			if err := f.finishYAML(document); err != nil {
 				return err

@@ -1,5 +1,4 @@
-// Package cluster reads a live Kubernetes cluster or a snapshot of one, and
-// hands it over as plain values. It only ever reads.
+// Package state is a Kubernetes cluster as plain values. It does no I/O.
 package state
 
 import (
@@ -67,9 +66,6 @@ type Gap struct {
 func (s *Cluster) Missing(kind Kind, namespace string) bool {
 	return slices.ContainsFunc(s.Gaps, func(g Gap) bool { return g.Kind == kind && g.Namespace == namespace })
 }
-
-// Resources holds amounts as the scheduler counts them: CPU in millicores, all else in units.
-type Resources map[corev1.ResourceName]int64
 
 // Node is a node, cut down to what placement depends on.
 type Node struct {

@@ -1,26 +1,8 @@
 package state
 
 import (
-	"io"
 	"slices"
 )
-
-// Source says which cluster to read.
-type Source struct {
-	// Kubeconfig is a path, or the content, plain or in base64. If it is empty,
-	// KUBECONFIG is tried, then ~/.kube/config, then the pod's service account.
-	Kubeconfig string
-	Context    string
-	// Snapshots are files to read in place of a live cluster; "-" is Stdin.
-	Snapshots []string
-	Stdin     io.Reader
-	// Getenv is the environment. Nil is an empty one.
-	Getenv func(string) string
-	// InContainer makes errors explain what a container action cannot see.
-	InContainer bool
-	// Mask, if set, is given each secret inside a kubeconfig that came as content.
-	Mask func(secret string)
-}
 
 // Scope says how much to read.
 type Scope struct {
@@ -30,14 +12,8 @@ type Scope struct {
 	InventoryOnly bool
 }
 
+// DefaultNamespace is the job's if neither the user nor the kubeconfig names one.
 const DefaultNamespace = "default"
-
-func (s Source) Env(name string) string {
-	if s.Getenv == nil {
-		return ""
-	}
-	return s.Getenv(name)
-}
 
 // NamespacesOr returns the job's namespaces, each once.
 func (s Scope) NamespacesOr(fallback string) []string {

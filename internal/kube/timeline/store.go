@@ -1,3 +1,4 @@
+// Package timeline keeps a cluster that changes, and remembers what a test's clean-up destroys. It does no I/O.
 package timeline
 
 import (
@@ -78,7 +79,7 @@ func (s *Store) Replace(covers func(state.ID) bool, objects []state.Object, now 
 	for _, o := range objects {
 		delete(gone, o.ID())
 	}
-	// The job's own removals go first, since the order is lost: see evidence.
+	// The job's own removals go first, since the order is lost: see Memory.
 	for _, own := range []bool{true, false} {
 		for id := range gone {
 			if (UIDOf(s.Objects[id]) != "") == own {

@@ -1,3 +1,4 @@
+// Package wire turns API objects, in JSON or protobuf, into the values of package state.
 package wire
 
 import (

@@ -2,11 +2,9 @@ package wire
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
@@ -119,25 +117,9 @@ func requestLimits(resources *corev1.ResourceRequirements, covered corev1.Resour
 func resourcesOf(list corev1.ResourceList) state.Resources {
 	amounts := make(state.Resources, len(list))
 	for name, quantity := range list {
-		amounts[name] = amountOf(name, quantity)
+		amounts[name] = state.AmountOf(name, quantity)
 	}
 	return amounts
-}
-
-// amountOf clamps, so that an absurd quantity cannot wrap around to a small one.
-func amountOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
-	const ceiling = math.MaxInt64 / 2
-	scale, perUnit := resource.Scale(0), 1.0
-	if name == corev1.ResourceCPU {
-		scale, perUnit = resource.Milli, 1000
-	}
-	switch approximate := quantity.AsApproximateFloat64() * perUnit; {
-	case approximate < 0:
-		return 0
-	case approximate > ceiling:
-		return ceiling
-	}
-	return quantity.ScaledValue(scale)
 }
 
 // detailOf copies what judging needs. Commands and environments, which may hold secrets, stay behind.

@@ -127,7 +127,7 @@ func (*Decoder) clusterQueue(api *wireClusterQueue) state.Object {
 		for _, flavor := range group.Flavors {
 			nominal := state.Resources{}
 			for _, quota := range flavor.Resources {
-				nominal[quota.Name] = amountOf(quota.Name, quota.NominalQuota)
+				nominal[quota.Name] = state.AmountOf(quota.Name, quota.NominalQuota)
 			}
 			queue.Flavors = append(queue.Flavors, state.FlavorQuota{Name: flavor.Name, Nominal: nominal})
 		}

@@ -81,7 +81,7 @@ func TestFitAgreesWithTheScheduler(t *testing.T) {
 
 func loadCI(t *testing.T, plane *lab.ControlPlane) *state.Cluster {
 	t.Helper()
-	cluster, err := live.Load(t.Context(), state.Source{Kubeconfig: plane.Kubeconfig}, state.Scope{Namespaces: []string{"ci"}})
+	cluster, err := live.Load(t.Context(), live.Source{Kubeconfig: plane.Kubeconfig}, state.Scope{Namespaces: []string{"ci"}})
 	lab.Check(t, err)
 	return cluster
 }

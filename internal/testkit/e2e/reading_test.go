@@ -25,6 +25,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/clustertest"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
@@ -78,7 +79,7 @@ func (l readingLab) liveAndSavedAgree(t *testing.T) {
 	scope := state.Scope{Namespaces: []string{"ci"}}
 	var read *state.Cluster
 	lab.Eventually(t, func(ctx context.Context) (err error) {
-		if read, err = live.Load(ctx, state.Source{Kubeconfig: l.Kubeconfig}, scope); err == nil && len(read.Events) == 0 {
+		if read, err = live.Load(ctx, live.Source{Kubeconfig: l.Kubeconfig}, scope); err == nil && len(read.Events) == 0 {
 			return fmt.Errorf("no event yet in %+v", read)
 		}
 		return err
@@ -88,7 +89,7 @@ func (l readingLab) liveAndSavedAgree(t *testing.T) {
 	}
 	for _, format := range []string{"json", "yaml"} {
 		dump := strings.NewReader(l.Kubectl(t, "get", kinds, "-A", "-o", format))
-		saved, err := live.Load(t.Context(), state.Source{Snapshots: []string{"-"}, Stdin: dump}, scope)
+		saved, err := snapshot.Load(t.Context(), snapshot.Source{Paths: []string{"-"}, Stdin: dump}, scope)
 		lab.Check(t, err)
 		// The scheduler may try the pod again in between.
 		moving := cmp.Options{cmpopts.IgnoreFields(state.Cluster{}, "Now", "Notes", "Events"), cmpopts.IgnoreFields(corev1.PodCondition{}, "Message")}
@@ -171,7 +172,7 @@ func (l readingLab) follow(t *testing.T) {
 	})
 	defer proxy.Close()
 	kubeconfig := fmt.Sprintf(`{"clusters":[{"name":"c","cluster":{"server":%q}}],"contexts":[{"name":"c","context":{"cluster":"c"}}]}`, proxy.URL)
-	follower, err := live.Follow(t.Context(), state.Source{Kubeconfig: kubeconfig}, state.Scope{})
+	follower, err := live.Follow(t.Context(), live.Source{Kubeconfig: kubeconfig}, state.Scope{})
 	lab.Check(t, err)
 	defer follower.Close()
 	listed := feeds["pods"].lists.Load()

@@ -11,16 +11,16 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gpurerun/gpu-rerun/internal/option"
-	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/runner"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
-// invocation is one run of one command: its options, and the ways in which it can speak.
-type invocation struct {
+// console is the surroundings of one command, and the ways in which it can speak.
+type console struct {
 	Process
-	options *option.Values
+	output option.Format
 	// args is the command that watch runs.
 	args []string
 	// asAction is set when the options came from inputs, not flags.
@@ -34,23 +34,27 @@ type invocation struct {
 	speaking sync.Mutex
 }
 
-func newInvocation(process Process) *invocation {
+func newConsole(process Process) *console {
 	// The runner reads commands from both streams, and standard output may have to hold JSON alone.
-	return &invocation{Process: process, runner: runner.New(process.Getenv, process.Stderr)}
+	return &console{Process: process, runner: runner.New(process.Getenv, process.Stderr)}
 }
 
 // progress prints one line on standard error.
-func (in *invocation) progress(format string, args ...any) {
-	in.say("", report.OneLine(fmt.Sprintf(format, args...)), nil)
-}
+func (in *console) progress(line string) { in.say("", report.OneLine(line), nil) }
 
 // warn tells of something that went wrong without stopping the command.
-func (in *invocation) warn(text string) { in.say("warning: ", text, in.runner.Warn) }
+func (in *console) warn(text string) { in.say("warning: ", text, in.runner.Warn) }
 
-func (in *invocation) fail(text string) { in.say("error: ", text, in.runner.Fail) }
+func (in *console) warnAll(texts []string) {
+	for _, text := range texts {
+		in.warn(text)
+	}
+}
+
+func (in *console) fail(text string) { in.say("error: ", text, in.runner.Fail) }
 
 // say marks every line as ours, and makes an annotation of it in Actions.
-func (in *invocation) say(level, text string, annotate func(string)) {
+func (in *console) say(level, text string, annotate func(string)) {
 	in.speaking.Lock()
 	defer in.speaking.Unlock()
 	text = strings.ReplaceAll(strings.TrimSpace(report.Lines(in.masker.Hide(text))), "\n", "\n"+verdict.LinePrefix)
@@ -61,20 +65,9 @@ func (in *invocation) say(level, text string, annotate func(string)) {
 	_, _ = io.WriteString(in.Stderr, verdict.LinePrefix+level+text+"\n") // there is nowhere left to report to
 }
 
-// output is one of the action's outputs.
-type output struct{ name, value string }
-
-// result is what a command found, in each of its forms.
-type result struct {
-	doc *report.Doc
-	// json is a struct.
-	json    any
-	outputs []output
-}
-
 // publish prints the result, and writes the outputs and the job summary where there are files for them.
 // A file that cannot be written is a warning, since the result itself has been given.
-func (in *invocation) publish(r result) error {
+func (in *console) publish(r report.Result) error {
 	text, err := in.format(r)
 	if err != nil {
 		return err
@@ -84,14 +77,14 @@ func (in *invocation) publish(r result) error {
 	in.speaking.Unlock()
 
 	// A later step may well echo an output, so none may open with a workflow command.
-	for _, o := range r.outputs {
-		if err := in.runner.SetOutput(o.name, report.Lines(report.OneLine(in.masker.Hide(o.value)))); err != nil {
+	for _, o := range r.Outputs {
+		if err := in.runner.SetOutput(o.Name, report.Lines(report.OneLine(in.masker.Hide(o.Value)))); err != nil {
 			in.warn(err.Error())
 			break
 		}
 	}
 	if in.Getenv("GITHUB_STEP_SUMMARY") != "" {
-		if summary := r.doc.Markdown(in.runner.SummaryRoom()); summary == "" {
+		if summary := r.Doc.Markdown(in.runner.SummaryRoom()); summary == "" {
 			in.warn("this step's summary is already at GitHub's limit of 1 MiB, so the report is only in the log")
 		} else if err := in.runner.AddSummary(in.masker.Hide(summary)); err != nil {
 			in.warn(err.Error())
@@ -101,16 +94,16 @@ func (in *invocation) publish(r result) error {
 }
 
 // format marks a report that may end up in a log, so that it is never read back as evidence.
-func (in *invocation) format(r result) (string, error) {
-	switch in.options.Output {
+func (in *console) format(r report.Result) (string, error) {
+	switch in.output {
 	case option.FormatJSON:
-		return report.JSON(r.json)
+		return report.JSON(r.Fields)
 	case option.FormatMarkdown:
 		const roomForMarks = 100
-		first, rest, _ := strings.Cut(r.doc.Markdown(runner.MaxSummaryBytes-roomForMarks), "\n")
+		first, rest, _ := strings.Cut(r.Doc.Markdown(runner.MaxSummaryBytes-roomForMarks), "\n")
 		return fmt.Sprintf("%s <!-- %s -->\n%s<!-- %s -->\n", first, verdict.ReportBegin, rest, verdict.ReportEnd), nil
 	default:
-		text := r.doc.Terminal(in.screen())
+		text := r.Doc.Terminal(in.screen())
 		if _, interactive := terminalWidth(in.Stdout); interactive && in.Getenv("CI") == "" {
 			return text, nil
 		}
@@ -118,7 +111,7 @@ func (in *invocation) format(r result) (string, error) {
 	}
 }
 
-func (in *invocation) screen() report.Screen {
+func (in *console) screen() report.Screen {
 	width, interactive := terminalWidth(in.Stdout)
 	if columns, err := strconv.Atoi(in.Getenv("COLUMNS")); err == nil && columns > 0 {
 		width = columns
@@ -135,22 +128,26 @@ func terminalWidth(stream io.Writer) (width int, interactive bool) {
 	return max(width, 0), err == nil
 }
 
+// publishFinding leaves the record first, in case the step is being killed.
+func (in *console) publishFinding(record verdict.Record, finding backend.Finding, r report.Result) error {
+	in.leaveRecord(record, finding)
+	in.warnAll(finding.Warnings)
+	return in.publish(r)
+}
+
 // leaveRecord prints the line that rerun reads. Outside Actions nothing would read it.
-func (in *invocation) leaveRecord(v verdict.Verdict, inventory *pool.Inventory) {
+func (in *console) leaveRecord(record verdict.Record, finding backend.Finding) {
 	if !in.runner.Active() && in.runner.Attempt().Run == 0 {
 		return
 	}
-	line := verdict.Record{
-		Attempt: in.runner.Attempt(), InnerAttempts: in.options.InnerAttempts, SingleAttempt: in.options.SingleAttempt,
-		PR: in.options.PR, SHA: in.options.SHA, Verdict: &v, Inventory: inventory,
-	}.Line()
+	record.Attempt, record.Verdict, record.Inventory = in.runner.Attempt(), &finding.Verdict, finding.Inventory
 	// JSON and Markdown are likely to be piped elsewhere, and the record must reach the log.
 	stream := in.Stderr
-	if in.options.Output == option.FormatText {
+	if in.output == option.FormatText {
 		stream = in.Stdout
 	}
 	in.speaking.Lock()
 	defer in.speaking.Unlock()
 	// The first line break ends any line that a test left open.
-	_, _ = io.WriteString(stream, "\n"+in.masker.Hide(line)+"\n") // publish reports a broken stream
+	_, _ = io.WriteString(stream, "\n"+in.masker.Hide(record.Line())+"\n") // publish reports a broken stream
 }

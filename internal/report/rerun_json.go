@@ -1,4 +1,4 @@
-package cli
+package report
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
-	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -50,13 +49,29 @@ type attemptJSON struct {
 	Seconds *float64    `json:"seconds"`
 }
 
-func (r rerunJSON) outputs() []output {
-	return []output{{"decision", string(r.Decision)}, {"cause", string(r.Cause)}, {"reason", string(r.Reason)}, {"message", r.Message}}
+// OfRerun is the result of deciding on one run.
+func OfRerun(o rerun.Outcome) Result {
+	fields, inventory := runJSONOf(o), RecordedInventory(o)
+	if o.PoolNow != nil {
+		inventory = cmp.Or(o.PoolNow.Inventory, inventory)
+	}
+	fields.Inventory = withRows(inventory)
+	return Result{Rerun(o), fields, fields.outputs()}
+}
+
+// OfSweep is the result of a sweep.
+func OfSweep(swept rerun.Swept, dryRun bool) Result {
+	fields := sweepJSONOf(swept, dryRun)
+	return Result{Sweep(swept, dryRun), fields, fields.outputs()}
+}
+
+func (r rerunJSON) outputs() []Output {
+	return decisionOutputs(r.Decision, r.Cause, string(r.Reason), r.Message)
 }
 
 func runJSONOf(o rerun.Outcome) runJSON {
 	run := runJSON{
-		rerunJSON: rerunJSON{o.Decision.Action, o.Decision.Reason, report.CauseOf(o), o.Decision.Message, o.DryRun, []jobJSON{}},
+		rerunJSON: rerunJSON{o.Decision.Action, o.Decision.Reason, CauseOf(o), o.Decision.Message, o.DryRun, []jobJSON{}},
 		RunID:     o.Run.ID, RunAttempt: o.Run.Attempt, MaxAttempts: o.Rules.MaxAttempts,
 	}
 	for _, job := range o.Failed() {
@@ -76,7 +91,7 @@ func runJSONOf(o rerun.Outcome) runJSON {
 
 func sweepJSONOf(swept rerun.Swept, dryRun bool) sweepJSON {
 	decision := swept.Decision()
-	sweep := sweepJSON{rerunJSON{decision.Action, decision.Reason, "", report.SweepSummary(swept, dryRun), dryRun, []jobJSON{}}, []runJSON{}}
+	sweep := sweepJSON{rerunJSON{decision.Action, decision.Reason, "", SweepSummary(swept, dryRun), dryRun, []jobJSON{}}, []runJSON{}}
 	for _, outcome := range swept.Outcomes {
 		run := runJSONOf(outcome)
 		sweep.Runs, sweep.Jobs = append(sweep.Runs, run), append(sweep.Jobs, run.Jobs...)

@@ -1,0 +1,133 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+)
+
+// Options is what the user said of the cluster and the job. The error of a method that
+// takes an option's text ends a sentence that begins with the option's name and its value.
+type Options struct {
+	Live     live.Source
+	Snapshot snapshot.Source
+	Table    fit.Options
+	Work     fit.Ownership
+	Need     fit.Need
+}
+
+// IsSnapshot reports whether files stand in for the cluster.
+func (o *Options) IsSnapshot() bool { return len(o.Snapshot.Paths) > 0 }
+
+// IsGiven reports whether a cluster was named, for the commands that need none.
+func (o *Options) IsGiven() bool {
+	return o.Live.Kubeconfig != "" || o.Live.Context != "" || o.IsSnapshot()
+}
+
+func checkKey(text, example string) error {
+	if len(validation.IsQualifiedName(text)) > 0 {
+		return fmt.Errorf("is not a Kubernetes name; use one such as %s", example)
+	}
+	return nil
+}
+
+// AddResource takes an accelerator to count.
+func (o *Options) AddResource(text string) error {
+	o.Table.Resources = append(o.Table.Resources, text)
+	return checkKey(text, "nvidia.com/gpu")
+}
+
+// AddTopologyKey takes a label to group the table by.
+func (o *Options) AddTopologyKey(text string) error {
+	o.Table.TopologyKeys = append(o.Table.TopologyKeys, text)
+	return checkKey(text, corev1.LabelTopologyZone)
+}
+
+// SetSameDomain takes the label of the domain that must hold the need.
+func (o *Options) SetSameDomain(text string) error {
+	o.Need.SameDomain = text
+	return checkKey(text, corev1.LabelHostname)
+}
+
+// AddNamespace takes one of the job's namespaces.
+func (o *Options) AddNamespace(text string) error {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		return errors.New("is not a namespace's name; use at most 63 lower-case letters, digits and hyphens")
+	}
+	o.Work.Namespaces = append(o.Work.Namespaces, text)
+	return nil
+}
+
+// SetSelector takes the selector of the job's own pods.
+func (o *Options) SetSelector(text string) error { return narrow(&o.Work.Selector, text) }
+
+// AddNodeSelector narrows the nodes that the need may use.
+func (o *Options) AddNodeSelector(text string) error { return narrow(&o.Need.NodeSelector, text) }
+
+// AddIgnoredPods takes a selector of pods that wait on purpose.
+func (o *Options) AddIgnoredPods(text string) error {
+	var selector labels.Selector
+	err := narrow(&selector, text)
+	o.Work.Ignore = append(o.Work.Ignore, selector)
+	return err
+}
+
+// narrow adds text's requirements to a selector that may be nil.
+func narrow(into *labels.Selector, text string) error {
+	requirements, err := labels.ParseToRequirements(text)
+	if err != nil {
+		return errors.New("is not a label selector; use one such as app=e2e or 'tier in (a,b),!canary'")
+	}
+	if *into == nil {
+		*into = labels.NewSelector()
+	}
+	*into = (*into).Add(requirements...)
+	return nil
+}
+
+// AddRequest takes name=amount.
+func (o *Options) AddRequest(text string) error {
+	written, amount, _ := strings.Cut(text, "=")
+	name := corev1.ResourceName(strings.TrimSpace(written))
+	quantity, err := resource.ParseQuantity(strings.TrimSpace(amount))
+	if err != nil || quantity.Sign() < 0 || checkKey(string(name), "") != nil {
+		return errors.New("is not a request; use name=amount, such as cpu=4 or memory=32Gi")
+	}
+	// A misspelt name would otherwise read as a resource that no node has.
+	standard := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
+	if !strings.Contains(written, "/") && !strings.HasPrefix(written, corev1.ResourceHugePagesPrefix) && !slices.Contains(standard, name) {
+		return errors.New("names no resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or vendor.example/name")
+	}
+	if o.Need.Requests == nil {
+		o.Need.Requests = state.Resources{}
+	}
+	o.Need.Requests[name] = state.AmountOf(name, quantity)
+	return nil
+}
+
+// AddToleration takes key[=value][:effect].
+func (o *Options) AddToleration(text string) error {
+	taint, effect, hasEffect := strings.Cut(text, ":")
+	key, value, hasValue := strings.Cut(taint, "=")
+	toleration := corev1.Toleration{Key: key, Value: value, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffect(effect)}
+	if hasValue {
+		toleration.Operator = corev1.TolerationOpEqual
+	}
+	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	if checkKey(key, "") != nil || len(validation.IsValidLabelValue(value)) > 0 || hasEffect && !slices.Contains(effects, toleration.Effect) {
+		return errors.New("is not a toleration; use key[=value][:effect], where effect is NoSchedule, PreferNoSchedule or NoExecute")
+	}
+	o.Need.Tolerations = append(o.Need.Tolerations, toleration)
+	return nil
+}

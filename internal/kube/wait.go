@@ -1,0 +1,110 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
+	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
+)
+
+// lookEvery gathers a burst of changes into one look, and leaves most of 2 seconds for the look itself.
+const lookEvery = 250 * time.Millisecond
+
+// waiter holds the latest look at the cluster.
+type waiter struct {
+	*Pool
+	need    fit.Need
+	began   time.Time
+	cluster *state.Cluster
+	outlook judge.Outlook
+}
+
+// Wait follows the cluster until the need fits.
+func (p *Pool) Wait(ctx context.Context, patience backend.Patience) (backend.Outlook, error) {
+	w := &waiter{Pool: p, need: p.Need, began: time.Now()}
+	w.need.Seed = rand.Uint64()
+	scope := state.Scope{Namespaces: p.Work.Namespaces, InventoryOnly: true}
+	// One look needs no right to watch.
+	if patience.Limit == 0 || p.IsSnapshot() {
+		cluster, err := p.load(ctx, scope)
+		if err == nil {
+			w.look(cluster)
+		}
+		return w.conclude(err)
+	}
+	follower, err := live.Follow(ctx, p.Live, scope)
+	if err != nil {
+		return w.conclude(err)
+	}
+	defer follower.Close()
+	w.look(follower.State())
+	patience.Await(ctx, w.began, lookEvery, func(last bool) (string, bool) {
+		if follower.HasChanged() || last {
+			w.look(follower.State())
+		}
+		if !w.outlook.Verdict.Cause.Rerunnable() {
+			return "", true
+		}
+		err = follower.Err()
+		return w.status(), err != nil
+	})
+	return w.conclude(err)
+}
+
+func (w *waiter) look(cluster *state.Cluster) {
+	// The job has usually made nothing yet, so what runs in the context's namespace is not taken for its own.
+	var own fit.Ownership
+	if len(w.Work.Namespaces) > 0 || w.Work.Selector != nil {
+		own = w.ownership(cluster.Namespaces, cluster.Now)
+	}
+	w.cluster, w.outlook = cluster, judge.Need(cluster, own, w.Table, w.need)
+}
+
+func (w *waiter) status() string {
+	parts := []string{w.outlook.Verdict.Message}
+	for _, total := range w.outlook.Inventory.Totals {
+		if total.Resource == w.outlook.Resource && total.Free != nil {
+			parts = append(parts, fmt.Sprintf("Free in the cluster: %d of %d.", *total.Free, total.Allocatable))
+		}
+	}
+	return strings.Join(append(parts, w.cluster.Warnings...), " ")
+}
+
+func (w *waiter) conclude(err error) (backend.Outlook, error) {
+	o := w.outlook
+	if err == nil && o.Verdict.Cause == cause.Unknown {
+		err = blockingGaps(w.cluster.Gaps, o.Resource)
+	}
+	if err != nil {
+		return backend.Outlook{Finding: unreadable(err), Affinity: fit.Placement{}.Affinity()}, err
+	}
+	return backend.Outlook{
+		Finding: findingIn(w.cluster, o.Verdict, o.Inventory),
+		Fits:    o.Fits, Node: o.Node, Fitting: o.Fitting, Affinity: o.Affinity(), Waited: time.Since(w.began),
+	}, nil
+}
+
+// blockingGaps names the rights that counting the resource takes, and not those that could stay missing.
+func blockingGaps(gaps []state.Gap, resource string) error {
+	needed := []state.Kind{state.KindNodes, state.KindPods}
+	if fit.IsDriver(resource) {
+		needed = append(needed, state.KindResourceSlices, state.KindResourceClaims)
+	}
+	var blocking []error
+	for _, gap := range gaps {
+		if gap.Namespace == "" && slices.Contains(needed, gap.Kind) {
+			blocking = append(blocking, errors.New(gap.Message))
+		}
+	}
+	return errors.Join(blocking...)
+}

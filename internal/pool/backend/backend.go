@@ -1,0 +1,76 @@
+// Package backend is what the commands ask of a pool, whichever kind it is.
+package backend
+
+import (
+	"context"
+	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// Pool is a place with GPUs.
+type Pool interface {
+	// Inventory fails if there is no table to show.
+	Inventory(ctx context.Context) (Listing, error)
+	// Wait returns when the need fits, can never fit, or has waited long enough. It reserves nothing.
+	// With an error, the outlook says that the pool could not be read.
+	Wait(ctx context.Context, patience Patience) (Outlook, error)
+}
+
+// Listing is a pool's inventory.
+type Listing struct {
+	Inventory pool.Inventory
+	Notes     []string
+	// Warnings are those of the notes that the user should act on.
+	Warnings []string
+}
+
+// Finding is what a pool shows of a job.
+type Finding struct {
+	Verdict verdict.Verdict
+	// Inventory is nil if it could not be read.
+	Inventory *pool.Inventory
+	Warnings  []string
+}
+
+// Unreadable is the finding of a pool that could not be read. subject opens a sentence.
+func Unreadable(subject string, err error) Finding {
+	return Finding{Verdict: verdict.Verdict{
+		Cause: cause.Unknown, Reason: cause.Unreadable, Source: verdict.FromCluster, Message: subject + " could not be read: " + err.Error(),
+	}}
+}
+
+// Outlook is how a need stands before its work exists.
+type Outlook struct {
+	// Finding shows no shortage if the need fits, so that a later failure of the job is not put down to one.
+	Finding
+	Fits bool
+	// Node is where to go, and Fitting every node that could take part of the need.
+	Node    string
+	Fitting []string
+	// Affinity is JSON that sends pods there.
+	Affinity string
+	Waited   time.Duration
+}
+
+// WorthWaiting reports whether time alone may make the need fit.
+func (o Outlook) WorthWaiting() bool { return !o.Fits && o.Verdict.Cause.Rerunnable() }
+
+// Outcome is what became of a command.
+type Outcome struct {
+	Finding
+	ExitCode int
+	// Err is why the command could not be started.
+	Err error
+}
+
+// Aftermath is a pool as it is after some jobs have failed on it.
+type Aftermath interface {
+	Listing() Listing
+	// JobPod judges the pod in which ARC could not start a job. It gives nil if it knows nothing of that pod.
+	JobPod(name string) *verdict.Verdict
+	// Room says whether the work that a verdict tells of would fit now.
+	Room(starved verdict.Verdict) pool.Room
+}

@@ -1,0 +1,26 @@
+package backend
+
+import (
+	"testing"
+	"time"
+)
+
+func TestProgressPace(t *testing.T) {
+	var pace progressPace
+	start := time.Unix(1e9, 0)
+	if !pace.due("a", start) || pace.due("a", start.Add(time.Second)) || !pace.due("b", start.Add(time.Second)) {
+		t.Error("want a line at the start and for a change, and no other")
+	}
+	if !pace.due("b", start.Add(time.Minute)) {
+		t.Error("want a line within a minute of the last")
+	}
+	lines := 0
+	for now := start.Add(time.Minute); now.Before(start.Add(time.Hour)); now = now.Add(250 * time.Millisecond) {
+		if pace.due(now.String(), now) {
+			lines++
+		}
+	}
+	if lines < 300 || lines > 400 {
+		t.Errorf("an hour of constant change gave %d lines", lines)
+	}
+}

@@ -2,7 +2,7 @@
 # tenants' pod specs, so give untrusted code rbac-namespace.yaml instead.
 #
 # Replace the namespace "ci" with the one that the job's work runs in.
-# Only the commands `wait` and `watch` use the verb watch.
+# Only the commands `run`, `wait` and `watch` use the verb watch.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: gpu-rerun, namespace: ci}
@@ -12,8 +12,8 @@ kind: ClusterRole
 metadata: {name: gpu-rerun}
 rules:
 # Namespaces matter only to pod affinity's namespaceSelector.
-- {apiGroups: [""], resources: [nodes, pods, namespaces], verbs: [list, watch]}
-- {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}
+- {apiGroups: [""], resources: [nodes, pods, namespaces, persistentvolumes], verbs: [list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims, devicetaintrules], verbs: [list, watch]}
 - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, resourceflavors, topologies], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -24,12 +24,14 @@ subjects:
 - {kind: ServiceAccount, name: gpu-rerun, namespace: ci}
 ---
 # These are read in the job's namespaces only. If tests make their own
-# namespaces, move both rules to the ClusterRole.
+# namespaces, move these rules to the ClusterRole.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: gpu-rerun, namespace: ci}
 rules:
-- {apiGroups: [""], resources: [events], verbs: [list, watch]}
+- {apiGroups: [""], resources: [events, persistentvolumeclaims], verbs: [list, watch]}
+- {apiGroups: [apps], resources: [statefulsets], verbs: [list, watch]}
+- {apiGroups: [scheduling.volcano.sh, scheduling.run.ai, scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
 - {apiGroups: [kueue.x-k8s.io], resources: [workloads, localqueues], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

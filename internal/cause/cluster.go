@@ -12,7 +12,9 @@ const (
 	OwnPods       Reason = "own-pods"       // the job's own pods hold what it waits for
 	PodAffinity   Reason = "pod-affinity"   // the pod must join a pod that the job does not have on a suitable node
 	NoSuchDevice  Reason = "no-such-device" // a claim, its class or a matching device does not exist
+	Volume        Reason = "volume"         // the pod's volume is out of reach of the suitable nodes, or in use
+	Spread        Reason = "spread"         // a topology spread constraint keeps the pod off the suitable nodes
 	NotGPUWork    Reason = "not-gpu-work"   // the work that waits asks for no accelerator
 	NotConsidered Reason = "not-considered" // the pod is gated, or its scheduler has not looked at it
-	NotModelled   Reason = "not-modelled"   // a volume, a spread constraint or the like keeps the pod out
+	NotModelled   Reason = "not-modelled"   // something that was not read, or is not understood, may keep the pod out
 )

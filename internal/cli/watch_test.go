@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,11 @@ type watchRun struct {
 
 func runWatched(ctx context.Context, t *testing.T, server *clustertest.Server, onCue func(), args ...string) watchRun {
 	t.Helper()
+	return runInActions(ctx, t, server, onCue, append([]string{"watch"}, args...)...)
+}
+
+func runInActions(ctx context.Context, t *testing.T, server *clustertest.Server, onCue func(), args ...string) watchRun {
+	t.Helper()
 	summary := filepath.Join(t.TempDir(), "summary")
 	if err := os.WriteFile(summary, nil, 0o600); err != nil {
 		t.Fatal(err)
@@ -44,7 +50,7 @@ func runWatched(ctx context.Context, t *testing.T, server *clustertest.Server, o
 	}
 	stdout, stderr := &cueWriter{onCue: onCue}, &cueWriter{onCue: onCue}
 	code := cli.Run(ctx, cli.Process{
-		Args: append([]string{"watch"}, args...), Stdin: io.LimitReader(nil, 0), Stdout: stdout, Stderr: stderr,
+		Args: args, Stdin: io.LimitReader(nil, 0), Stdout: stdout, Stderr: stderr,
 		Getenv: func(key string) string { return env[key] },
 	})
 	written, err := os.ReadFile(summary)
@@ -105,5 +111,51 @@ func TestWatchKeepsTheExitCodeWithoutACluster(t *testing.T) {
 		if got.code != want || !strings.Contains(got.stderr, "cannot reach") || !strings.Contains(got.stdout, `"cause":"unknown"`) {
 			t.Errorf("%s: got %+v", command, got)
 		}
+	}
+}
+
+func TestWatchJudgesAPodThatWentUnseenByItsEvents(t *testing.T) {
+	t.Parallel()
+	for lastWord, want := range map[string]string{"Scheduled": `"cause":"other"`, "FailedScheduling": `"cause":"saturation"`} {
+		server, probe := clustertest.Start(t), clustertest.Pod("ci", "probe", "", 1)
+		server.Put(clustertest.Node("a", 4), clustertest.Pod("others", "holder", "a", 4), probe)
+		got := runWatched(t.Context(), t, server, func() {
+			server.Miss(func() {
+				server.Put(clustertest.Event(probe, lastWord, probe.Status.Conditions[0].Message))
+				server.Delete(probe)
+			})
+		}, "--", "sh", "-c", "echo cue; sleep 1; exit 3")
+		if !strings.Contains(got.stdout, want) {
+			t.Errorf("after %s, want %s, got %+v", lastWord, want, got)
+		}
+	}
+}
+
+func TestOneClusterGetsOneReasonFromEveryCommand(t *testing.T) {
+	t.Parallel()
+	for want, held := range map[cause.Reason]int64{cause.Full: 4, cause.Fragmented: 3} {
+		server, probe := clustertest.Start(t), clustertest.Pod("ci", "probe", "", 2)
+		server.Put(clustertest.Node("a", 4), clustertest.Node("b", 4), clustertest.Pod("others", "a", "a", held), clustertest.Pod("others", "b", "b", held), probe)
+		for _, args := range [][]string{{"diagnose"}, {"wait", "--gpus", "2", "--timeout", "0"}, {"watch", "--", "sh", "-c", "echo cue"}} {
+			got := runInActions(t.Context(), t, server, func() { server.Delete(probe) }, args...)
+			if !strings.Contains(got.stdout, `"reason":"`+string(want)) || !strings.Contains(got.summary, "2 GPUs") {
+				t.Errorf("%s: want %s and the need, got %+v", args[0], want, got)
+			}
+		}
+	}
+}
+
+func TestWaitFailsWhenItsCredentialsExpire(t *testing.T) {
+	t.Parallel()
+	server := clustertest.Start(t)
+	server.Put(clustertest.Node("a", 4), clustertest.Pod("others", "holder", "a", 4))
+	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("watch") {
+			clustertest.Refuse(w, http.StatusUnauthorized, "Unauthorized")
+		}
+		return r.URL.Query().Has("watch")
+	})
+	if got := runInActions(t.Context(), t, server, nil, "wait", "--timeout", "5m"); got.code != 1 || !strings.Contains(got.stdout, `"cause":"unknown"`) {
+		t.Errorf("got %+v", got)
 	}
 }

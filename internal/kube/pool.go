@@ -83,7 +83,7 @@ func findingIn(cluster *state.Cluster, v verdict.Verdict, inventory pool.Invento
 
 // withCaveats adds to notes what is missing from a cluster, or odd about it.
 func withCaveats(notes []string, cluster *state.Cluster) []string {
-	for _, caveat := range slices.Concat(cluster.Warnings, gapMessages(cluster), cluster.Notes) {
+	for _, caveat := range slices.Concat(cluster.Warnings, gapMessages(cluster)) {
 		if !slices.Contains(notes, caveat) {
 			notes = append(notes, caveat)
 		}
@@ -95,7 +95,7 @@ func withCaveats(notes []string, cluster *state.Cluster) []string {
 func gapMessages(cluster *state.Cluster) []string {
 	var messages []string
 	for _, gap := range cluster.Gaps {
-		if !slices.Contains(messages, gap.Message) {
+		if !gap.Quiet && !slices.Contains(messages, gap.Message) {
 			messages = append(messages, gap.Message)
 		}
 	}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
@@ -49,7 +50,7 @@ func (r *Reading) JobPod(name string) *verdict.Verdict {
 // Room says whether the work that a verdict tells of would fit now.
 func (r *Reading) Room(starved verdict.Verdict) pool.Room {
 	if starved.Need == nil || starved.Need.PerPod == 0 {
-		return pool.NotAsked
+		return r.anyRoom(starved)
 	}
 	need := *starved.Need
 	view := fit.NewView(r.cluster, fit.Ownership{}, fit.Options{Resources: []string{need.Resource}})
@@ -59,6 +60,18 @@ func (r *Reading) Room(starved verdict.Verdict) pool.Room {
 	// A pool that was seen to grow does so only while pods wait for it, so its being too small now says nothing.
 	if fits, largeEnough := fit.SizeFits(r.cluster, need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
 		return pool.Fits
+	}
+	return pool.DoesNotFit
+}
+
+// anyRoom is for work of unknown size, which cannot fit while no GPU is free.
+func (r *Reading) anyRoom(starved verdict.Verdict) pool.Room {
+	if starved.Cause != cause.Saturation || starved.Reason == cause.ScalingUp || starved.Reason == cause.StockOut {
+		return pool.NotAsked
+	}
+	rows := fit.Take(r.cluster, r.pool.Table).Rows
+	if len(rows) == 0 || slices.ContainsFunc(rows, func(row pool.Row) bool { return row.Free == nil || row.Schedulable && *row.Free > 0 }) {
+		return pool.NotAsked
 	}
 	return pool.DoesNotFit
 }

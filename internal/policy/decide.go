@@ -181,7 +181,7 @@ func (r Rules) notYet(facts Facts, failedAt time.Time) (Decision, bool) {
 		decision.Wait = wait
 		return decision, true
 	case facts.Room == pool.DoesNotFit:
-		return skip(NoRoom, "The work that the job recorded still does not fit the cluster."+later), true
+		return skip(NoRoom, "The cluster still has no room for the job's work."+later), true
 	case facts.Room == pool.CannotTell:
 		return skip(RoomUnknown, "Too little of the cluster could be read to tell whether the job's work fits now."+later), true
 	case facts.CapReached:

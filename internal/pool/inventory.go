@@ -39,6 +39,8 @@ type Row struct {
 	Own         int64 `json:"own,omitempty"`
 	Leftover    int64 `json:"leftover,omitempty"`
 	Terminating int64 `json:"terminating,omitempty"`
+	// Promised is what is kept for work that is about to start. It is neither used nor free.
+	Promised int64 `json:"promised,omitempty"`
 	// Holders is filled only with show-tenants.
 	Holders []Holder `json:"holders,omitempty"`
 }
@@ -51,6 +53,8 @@ const (
 	MIG         Sharing = "mig"
 	TimeSlicing Sharing = "time-slicing"
 	MPS         Sharing = "mps"
+	// Shares are handed out by a scheduler that also counts each card's memory.
+	Shares Sharing = "shares"
 )
 
 // NodeFit is how one node stands to a need.

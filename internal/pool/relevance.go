@@ -22,6 +22,7 @@ func (r Row) rank() int {
 	return slices.Index(tiers[:], true)
 }
 
+// KnownFree is 0 where Free is unknown.
 func (r Row) KnownFree() int64 {
 	if r.Free == nil {
 		return 0

@@ -13,10 +13,16 @@ type Size struct {
 	Pods   int   `json:"pods"`
 	// SameDomain is the label key of the domain that must hold them all, or empty.
 	SameDomain string `json:"sameDomain,omitempty"`
+	// Total is set if the job has pods of other sizes too, and counts theirs in.
+	Total int64 `json:"total,omitempty"`
 }
 
 // String describes the size, such as "2 pods of 4 GPUs each in one rack".
 func (s Size) String() string {
+	if total := s.Total; total > 0 {
+		s.Total = 0
+		return fmt.Sprintf("%s in all, including %s", Count(total, Unit(s.Resource)), s.String())
+	}
 	words := Count(s.PerPod, Unit(s.Resource))
 	if s.Pods <= 1 {
 		return words

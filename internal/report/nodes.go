@@ -172,6 +172,7 @@ func nodeNotes(row pool.Row) Line {
 	note(row.Own > 0 && (row.Own < row.Allocatable || row.WhyNot == ""), fmt.Sprintf("%d held by this job", row.Own))
 	note(row.Leftover > 0, fmt.Sprintf("%d held by leftovers of earlier runs", row.Leftover))
 	note(row.Terminating > 0, fmt.Sprintf("%d held by terminating pods", row.Terminating))
+	note(row.Promised > 0, fmt.Sprintf("%d promised to work that is about to start", row.Promised))
 	var holders []string
 	for _, holder := range row.Holders {
 		holders = append(holders, fmt.Sprintf("%s (%d)", holder.Namespace, holder.Count))

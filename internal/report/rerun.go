@@ -22,6 +22,7 @@ func Rerun(o rerun.Outcome) *Doc {
 	if len(jobs) > 0 {
 		shown = blamed(o)
 		d.Paragraph(append(Line{Strong(shown.Name), Plain(": ")}, Explanation(shown.Verdict)...)...)
+		d.need(shown.Verdict)
 		d.Evidence(shown.Verdict)
 	}
 	if inventory := RecordedInventory(o); inventory != nil {

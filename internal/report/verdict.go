@@ -89,6 +89,7 @@ func LogVerdict(v verdict.Verdict, rerun bool, inventory *pool.Inventory) *Doc {
 }
 
 func (d *Doc) findings(v verdict.Verdict, inventory *pool.Inventory) {
+	d.need(v)
 	d.Evidence(v)
 	if inventory != nil {
 		d.Nodes(*inventory)
@@ -98,6 +99,13 @@ func (d *Doc) findings(v verdict.Verdict, inventory *pool.Inventory) {
 	}
 	d.SetAside(v)
 	d.Notes(v.Notes)
+}
+
+// need says how much the job needed, unless the verdict's sentence has.
+func (d *Doc) need(v verdict.Verdict) {
+	if v.Need != nil && v.Need.PerPod > 0 && !strings.Contains(v.Message, v.Need.String()) {
+		d.Paragraph(Plain("The job needed "), Strong(v.Need.String()), Plain("."))
+	}
 }
 
 // Explanation is the verdict's sentence, then its cause and reason.

@@ -58,7 +58,7 @@ func (g *GivenPool) jobPod(ctx context.Context, name string) *verdict.Verdict {
 
 func (g *GivenPool) room(ctx context.Context, starved verdict.Verdict) pool.Room {
 	switch {
-	case g.now(ctx) == nil:
+	case g.now(ctx) == nil, g.aftermath == nil && starved.Need == nil:
 		return pool.NotAsked
 	case g.aftermath == nil:
 		return pool.CannotTell

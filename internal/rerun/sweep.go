@@ -123,9 +123,7 @@ func (c *Controller) sweepRun(ctx context.Context, run github.Run, all []github.
 	facts.CapReached = capReached
 	if outcome.Decision.Reason == policy.GuardUnreadable {
 		for _, job := range c.Rules.Having(policy.Qualifying, outcome.Failed()) {
-			if job.Verdict.Need != nil {
-				facts.Room = max(facts.Room, c.Pool.room(ctx, job.Verdict))
-			}
+			facts.Room = max(facts.Room, c.Pool.room(ctx, job.Verdict))
 		}
 	}
 	if err := c.act(ctx, &outcome, facts); err != nil {

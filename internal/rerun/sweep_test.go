@@ -150,3 +150,12 @@ func TestSweepWaitsForAClusterThatIsTooSmallUnlessItGrows(t *testing.T) {
 		command(t, hub, "--workflows=e2e.yml", "--snapshot=../../testdata/clusters/no-gpu-nodes.json").want(t, 0, want[0], want[1])
 	}
 }
+
+func TestSweepHoldsBackWorkOfUnknownSizeWhileNoGPUIsFree(t *testing.T) {
+	t.Parallel()
+	for dump, want := range map[string][2]string{"all-busy": {"skip", "no-room"}, "too-large": {"rerun", "qualifies"}} {
+		hub := newHub(t)
+		hub.AddRun(run{ID: runID, Jobs: []job{starved("e2e")}})
+		command(t, hub, "--workflows=e2e.yml", "--snapshot=../../testdata/clusters/"+dump+".json").want(t, 0, want[0], want[1])
+	}
+}

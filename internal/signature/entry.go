@@ -57,6 +57,8 @@ type Shortage struct {
 	Ends Stage `yaml:"ends"`
 	// Weak is set if any other message about the same work says more.
 	Weak bool `yaml:"weak"`
+	// Tally is set on what is read from a count of nodes, of which the nodes themselves tell more.
+	Tally bool `yaml:"tally"`
 	// Final is set on an error, as opposed to a notice after which the program waits on.
 	Final bool `yaml:"final"`
 	// Vouched is set if the message settles a failure that is unclear.

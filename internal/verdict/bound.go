@@ -68,7 +68,7 @@ func boundVerdict(v *Verdict) *Verdict {
 		bounded.Reason = cause.Unreadable
 	}
 	if need := v.Need; need != nil && need.PerPod >= 0 && need.PerPod <= maxCount && need.Pods > 0 && need.Pods <= maxNeedPods {
-		bounded.Need = &pool.Size{Resource: clipName(need.Resource), PerPod: need.PerPod, Pods: need.Pods, SameDomain: clipName(need.SameDomain)}
+		bounded.Need = &pool.Size{Resource: clipName(need.Resource), PerPod: need.PerPod, Pods: need.Pods, SameDomain: clipName(need.SameDomain), Total: boundCount(need.Total)}
 	}
 	return &bounded
 }
@@ -97,6 +97,7 @@ func boundRow(row pool.Row) pool.Row {
 	row.Sharing, row.Fit = pool.Sharing(clipName(string(row.Sharing))), pool.NodeFit(clipName(string(row.Fit)))
 	row.Allocatable, row.Used, row.Free = boundCount(row.Allocatable), boundKnown(row.Used), boundKnown(row.Free)
 	row.Own, row.Leftover, row.Terminating = boundCount(row.Own), boundCount(row.Leftover), boundCount(row.Terminating)
+	row.Promised = boundCount(row.Promised)
 	row.Domain = firstOf(row.Domain, maxListEntries, clipName)
 	row.Holders = firstOf(row.Holders, maxListEntries, func(h pool.Holder) pool.Holder {
 		return pool.Holder{Namespace: clipName(h.Namespace), Count: boundCount(h.Count)}

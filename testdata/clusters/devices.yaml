@@ -6,7 +6,7 @@ items:
 - {kind: DeviceClass, apiVersion: resource.k8s.io/v1, metadata: {name: gpu}, spec: {selectors: [{cel: {expression: "device.driver == 'gpu.example.com'"}}]}}
 - {kind: DeviceClass, apiVersion: resource.k8s.io/v1, metadata: {name: large}, spec: {selectors: [{cel: {expression: "device.driver == 'gpu.example.com' && device.attributes['gpu.example.com'].size == 'large'"}}]}}
 - {kind: ResourceSlice, apiVersion: resource.k8s.io/v1, metadata: {name: gpus},
-   spec: {driver: gpu.example.com, nodeName: a, pool: {name: a, generation: 2}, devices: [{name: d0}, {name: d1}]}}
+   spec: {driver: gpu.example.com, nodeName: a, pool: {name: a, generation: 2}, devices: [{name: d0, attributes: {size: {string: large}}}, {name: d1, attributes: {size: {string: small}}}]}}
 - {kind: ResourceSlice, apiVersion: resource.k8s.io/v1, metadata: {name: outdated},
    spec: {driver: gpu.example.com, nodeName: a, pool: {name: a, generation: 1}, devices: [{name: d0}, {name: d1}, {name: d2}, {name: d3}]}}
 - {kind: ResourceSlice, apiVersion: resource.k8s.io/v1, metadata: {name: nics},

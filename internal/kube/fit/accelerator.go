@@ -51,6 +51,9 @@ func modelOf(node *state.Node, resource string) string {
 }
 
 func sharingOf(node *state.Node, resource string) pool.Sharing {
+	if node.Cards != nil && string(node.Cards.Resource) == resource {
+		return pool.Shares
+	}
 	if !strings.HasPrefix(resource, "nvidia.com/") {
 		return ""
 	}

@@ -60,6 +60,17 @@ func (v *View) matchesAll(terms []term, pod *state.Pod) bool {
 	return true
 }
 
+// keysApart gives the topology keys of the terms by which one pod repels another.
+func (v *View) keysApart(from, other *demand) []string {
+	var keys []string
+	for _, t := range from.antiAffinity {
+		if v.matchesAll([]term{t}, other.pod) {
+			keys = append(keys, t.key)
+		}
+	}
+	return keys
+}
+
 // matching gives the holders that match every one of the terms.
 func (v *View) matching(terms ...term) []holder {
 	candidates := v.holders
@@ -152,12 +163,14 @@ func (v *View) repellersOf(namespace string) []repeller {
 // domains counts pods or nodes by topology key and value.
 type domains map[string]map[string]int
 
-func (d domains) add(node *state.Node, key string) {
+func (d domains) add(node *state.Node, key string) { d.change(node, key, 1) }
+
+func (d domains) change(node *state.Node, key string, by int) {
 	if value, ok := node.Labels.Lookup(key); ok {
 		if d[key] == nil {
 			d[key] = map[string]int{}
 		}
-		d[key][value]++
+		d[key][value] += by
 	}
 }
 
@@ -191,7 +204,7 @@ func (v *View) neighboursOf(d *demand) *neighbours {
 	}
 	d.neighbours = &neighbours{}
 	if len(d.affinity) > 0 {
-		d.neighbours.attracting = v.matching(d.affinity...)
+		d.neighbours.attracting = slices.DeleteFunc(v.matching(d.affinity...), func(h holder) bool { return h.pod.Node == "" })
 	}
 	for _, t := range d.antiAffinity {
 		d.neighbours.repelling = append(d.neighbours.repelling, repeller{t, v.matching(t)})

@@ -44,9 +44,13 @@ func (v *View) nodesLabelled(keys []string) int {
 // pathTo lists the levels from the widest down to key, as far as they are known.
 // Rack names repeat from block to block, so only the whole path names a domain.
 func (v *View) pathTo(key string) []string {
-	if key == "" {
-		return nil
+	if key != "" && v.paths[key] == nil {
+		v.paths[key] = v.findPathTo(key)
 	}
+	return v.paths[key]
+}
+
+func (v *View) findPathTo(key string) []string {
 	if key != corev1.LabelHostname {
 		hierarchies := [][]string{v.options.TopologyKeys}
 		for _, topology := range v.cluster.Queues.Topologies {

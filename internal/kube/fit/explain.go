@@ -24,7 +24,6 @@ type survey struct {
 	scattered int64
 	// elsewhere is set if a node that only the pod's own rules exclude has room.
 	elsewhere bool
-	contended bool
 }
 
 func (t *trial) survey() survey {
@@ -44,17 +43,18 @@ func (t *trial) survey() survey {
 			if stands.obstacle > s.nearest.obstacle {
 				s.nearest = stands.block
 			}
-			if !s.elsewhere && (stands.obstacle == unselected || stands.obstacle == noCompanion) {
-				s.elsewhere = t.now.crowding(node).obstacle == none && d.refusal(n).obstacle == none
+			if !s.elsewhere && (stands.obstacle == unselected || stands.obstacle == noCompanion || stands.obstacle == outOfReach || stands.obstacle == skewed) {
+				s.elsewhere = t.now.replicas(node) > 0 && d.refusal(n).obstacle == none
 			}
 		}
 		if d.gpu.amount == 0 {
 			continue
 		}
-		if stands.when != pool.FitsNever || stands.block == (block{tooSmall, string(d.gpu.resource)}) && d.refusal(n).obstacle == none {
-			s.scattered += max(t.now.allocatable[0][node]-t.now.used[0][node], 0)
+		// A node that is too small for a claim may have the wrong devices, and not just too few.
+		fewCards := stands.block == (block{tooSmall, string(d.gpu.resource)}) && d.refusal(n).obstacle == none && len(d.claims.each)+len(d.claims.shared) == 0
+		if stands.when != pool.FitsNever || fewCards {
+			s.scattered += t.now.freeGPUs(node)
 		}
-		s.contended = s.contended || stands.when != pool.FitsNever && t.now.used[0][node] > t.alone.used[0][node]
 	}
 	return s
 }
@@ -70,7 +70,7 @@ func (t *trial) explainWait(result *Result, s survey) {
 		result.domain, result.within = together, s.later
 		result.Reason = cause.Topology
 		result.Why = fmt.Sprintf("it must share a %s with the job's other pods, and other tenants fill that %[1]s", pool.DomainWord(together))
-	case s.scattered >= d.gpu.amount && !d.gpu.all && together != corev1.LabelHostname:
+	case s.scattered >= d.gpu.amount && d.gpu.amount > 1 && !t.suitsOneNode(s.later) && together != corev1.LabelHostname:
 		result.Reason, result.Why = cause.Fragmented, fmt.Sprintf("the %d free %ss are scattered, with too few on any one node", s.scattered, unit)
 	case s.elsewhere && len(s.later) == 1:
 		result.domain, result.within = corev1.LabelHostname, s.later
@@ -81,8 +81,15 @@ func (t *trial) explainWait(result *Result, s survey) {
 		result.Reason = cause.Pinned
 		result.Why = fmt.Sprintf("other tenants fill the %d nodes that it may use, while %ss are free elsewhere", len(s.later), unit)
 	default:
-		result.Reason, result.Why = cause.Full, fullWords(unit, s.scattered)
+		result.Reason, result.Why = cause.Full, fullWords(unit, s.scattered, d.gpu.amount)
 	}
+}
+
+// suitsOneNode reports whether one of the nodes has enough GPUs free, so that they must be the wrong ones.
+func (t *trial) suitsOneNode(nodes []int) bool {
+	return slices.ContainsFunc(nodes, func(node int) bool {
+		return t.now.freeGPUs(node) >= t.demand.gpu.amount
+	})
 }
 
 // sharedDomain gives the topology key by which pod affinity ties the pod to running pods.
@@ -96,8 +103,8 @@ func (t *trial) sharedDomain() string {
 	return t.demand.affinity[0].key
 }
 
-func fullWords(unit string, free int64) string {
-	if free == 0 {
+func fullWords(unit string, free, asked int64) string {
+	if free == 0 || free >= asked {
 		return fmt.Sprintf("every %s that it could use is taken", unit)
 	}
 	return fmt.Sprintf("other tenants leave only %d free", free)
@@ -113,6 +120,10 @@ func explainBeside(b block, gpuWork bool) (cause.Reason, string) {
 		return cause.AntiAffinity, "an anti-affinity rule keeps it away from other tenants' pods on " + nodes
 	case b.obstacle == portTaken:
 		return cause.HostPort, "other tenants hold its host port on " + nodes
+	case b.obstacle == volumeTaken:
+		return cause.Volume, "another tenant's pod has its volume, which only one pod may use"
+	case b.obstacle == skewed:
+		return cause.Spread, "other tenants' pods count against its spread constraint on " + nodes
 	case b.obstacle == noCompanion:
 		return cause.Pinned, "it must join a pod that has no place with room for it yet"
 	case b.name == string(corev1.ResourcePods):
@@ -153,6 +164,12 @@ func (t *trial) explainNever(nearest block) (cause.Reason, string) {
 		return cause.AntiAffinity, "an anti-affinity rule keeps it away from pods that never leave the suitable nodes"
 	case portTaken:
 		return cause.HostPort, "pods that never leave hold its host port on every suitable node"
+	case outOfReach:
+		return cause.Volume, "no suitable node can reach its volume"
+	case volumeTaken:
+		return cause.Volume, "a pod that never leaves has its volume, which only one pod may use"
+	case skewed:
+		return cause.Spread, fmt.Sprintf("its spread constraint sends it to a %s with no node that could take it, even with every other tenant gone", pool.DomainWord(nearest.name))
 	case ownPods:
 		return cause.OwnPods, ownPodsWords
 	case none, inUse, domainShort, noDomain:
@@ -161,16 +178,24 @@ func (t *trial) explainNever(nearest block) (cause.Reason, string) {
 }
 
 func (t *trial) tooLargeWords(short corev1.ResourceName) string {
+	if short == "" {
+		return "no suitable node has the devices that it claims, even when empty"
+	}
 	if short != t.demand.gpu.resource {
 		return fmt.Sprintf("no suitable node has enough %s, even when empty", resourceWords(string(short)))
 	}
 	var largest int64
 	for _, node := range t.shortlist() {
 		if t.demand.selects(&t.view.cluster.Nodes[node]) {
-			largest = max(largest, t.empty.allocatable[0][node]-t.empty.used[0][node])
+			largest = max(largest, t.empty.freeGPUs(node))
 		}
 	}
-	if largest >= t.demand.gpu.amount {
+	switch d := t.demand; {
+	case isFraction(d.pod) && largest >= d.gpu.amount, len(d.shares) > 0 && largest == 0:
+		return "no suitable card is large enough for the part that it asks for, even when empty"
+	case d.claims.any() && largest >= d.gpu.amount:
+		return "no suitable node has enough devices that match its claims, even when empty"
+	case largest >= d.gpu.amount:
 		return "no suitable node is large enough for all that it asks, even when empty"
 	}
 	return fmt.Sprintf("the largest suitable node has only %d", largest)

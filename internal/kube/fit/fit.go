@@ -21,10 +21,10 @@ type Result struct {
 	// Resource and PerPod are the accelerator asked for, if any.
 	Resource string
 	PerPod   int64
-	// Busy counts the nodes that only other tenants keep it from.
-	Busy int
-	// Contended is set if other tenants hold some of Resource; for one pod, on a node that suits it.
-	Contended bool
+	// Outage is set if it never fits the nodes that are in service, but would fit with the others back.
+	Outage bool
+	// Skimmed is set if all that was worked out is that it fits with other tenants gone. When is then FitsLater.
+	Skimmed bool
 	// Unmodelled lists the constraints that were left out, so that When may be too hopeful.
 	Unmodelled []string
 
@@ -41,25 +41,45 @@ type Result struct {
 	within []int
 }
 
-// Result judges one pod that waits, as if the job's other waiting pods did not.
+// mostSurveys bounds the results that take a look at every node, so that time grows with pods plus nodes, not with their product.
+// A report quotes only a few of them.
+const mostSurveys = 12
+
+// Fit judges one pod that waits, as if the job's other waiting pods did not.
 // Pods that differ in nothing that matters share one answer.
 func (v *View) Fit(pod *state.Pod) *Result {
 	d := v.demandOf(pod)
 	shape := v.shapeOf(d)
-	if result, ok := v.fits[shape]; ok {
-		return result
+	if v.fits[shape] == nil {
+		v.fits[shape] = v.orOutage(v.despiteOwnPromise(pod).fitOne(d), func(repaired *View) *Result { return repaired.Fit(pod) })
 	}
+	return v.fits[shape]
+}
+
+// despiteOwnPromise returns a view in which the room that is kept for a pod is not in its way.
+func (v *View) despiteOwnPromise(pod *state.Pod) *View {
+	if !isPromised(pod) {
+		return v
+	}
+	without := *v
+	without.now, without.alone = v.now.without(pod), v.alone.without(pod)
+	return &without
+}
+
+func (v *View) fitOne(d *demand) *Result {
 	result := &Result{Resource: string(d.gpu.resource), PerPod: d.gpu.amount, Unmodelled: d.unmodelled}
-	v.fits[shape] = result
 	if d.impossible != "" {
 		result.When, result.Reason, result.Why = pool.FitsNever, cause.NoSuchDevice, d.impossible
 		return result
 	}
 	result.standings = func() func(int) standing { return v.trialAmong(d, nil).stand }
 	t := v.trialAmong(d, nil)
-	s := t.survey()
-	result.Busy, result.Contended = len(s.later), s.contended
-	switch {
+	if len(t.shortlist()) > mostSurveys {
+		if v.surveys++; v.surveys > mostSurveys && (&gang{count: 1, pools: []nodeGroup{{demand: d}}}).fitsIn(v.alone) {
+			return skimmed(result)
+		}
+	}
+	switch s := t.survey(); {
 	case s.now > 0:
 		result.When = pool.FitsNow
 	case len(s.later) > 0:
@@ -72,6 +92,20 @@ func (v *View) Fit(pod *state.Pod) *Result {
 	return result
 }
 
+func skimmed(result *Result) *Result {
+	result.When, result.Skimmed, result.Reason, result.Why = pool.FitsLater, true, cause.Full, "other tenants leave it no room"
+	return result
+}
+
+// IsWorseThan reports whether the work is further from running than the other's.
+func (f *Result) IsWorseThan(other *Result) bool {
+	distance := func(r *Result) int {
+		tiers := [...]bool{r.When == pool.FitsNow || r.Skimmed, r.When == pool.FitsLater, r.Outage, true}
+		return slices.Index(tiers[:], true)
+	}
+	return distance(f) > distance(other)
+}
+
 // Size is what the fit is about: one pod, or the pod set that decided it.
 func (f *Result) Size() pool.Size {
 	if f.size != nil {
@@ -80,20 +114,10 @@ func (f *Result) Size() pool.Size {
 	return pool.Size{Resource: f.Resource, PerPod: f.PerPod, Pods: 1}
 }
 
-// AsksForAccelerator reports whether the pod is GPU work.
+// AsksForAccelerator reports whether the pod is GPU work. A claim for unknown devices is taken to be for GPUs.
 func (v *View) AsksForAccelerator(pod *state.Pod) bool {
 	d := v.demandOf(pod)
-	if d.gpu.amount > 0 {
-		return true
-	}
-	if pod.Detail == nil {
-		return false
-	}
-	// KAI and Run:ai ask for part of a card by annotation.
-	if notes := pod.Detail.Annotations; notes["gpu-fraction"] != "" || notes["gpu-memory"] != "" {
-		return true
-	}
-	return d.claims && !slices.ContainsFunc(d.asks, func(a ask) bool { return v.devices.isDriver(a.resource) })
+	return d.gpu.amount > 0 || d.claims.unread
 }
 
 // Asked gives the accelerator that the pod asks for, and how many.
@@ -110,70 +134,17 @@ func (v *View) shapeOf(d *demand) string {
 			repelledBy = append(repelledBy, i)
 		}
 	}
-	rules, _ := json.Marshal(corev1.PodSpec{ // API types always encode
-		NodeSelector: d.spec.NodeSelector, Affinity: d.spec.Affinity, Tolerations: d.spec.Tolerations,
-	})
-	return fmt.Sprint(d.pod.Namespace, d.asks, d.boundTo, d.pod.HostPorts, d.unmodelled, d.impossible,
-		repelledBy, v.matchesAll(d.affinity, d.pod), string(rules))
-}
-
-// trialAmong prepares a trial in which the pod may join a pod of the job that
-// still waits: once other tenants leave, that one is placed and this one follows.
-func (v *View) trialAmong(d *demand, chain []*state.Pod) *trial {
-	const longestChain, mostLeaders, mostLooks = 4, 3, 64
-	t := v.trialOf(d, v.now)
-	if len(d.affinity) == 0 || t.alone.first || len(t.alone.attractions) > 0 || len(chain) == longestChain {
-		return t
+	var promised string
+	if isPromised(d.pod) {
+		promised = d.pod.Name
 	}
-	chain = append(chain, d.pod)
-	leaders := map[string]func(node int) bool{}
-	for i, looks := 0, 0; i < len(v.cluster.Pods) && looks < mostLooks && len(leaders) < mostLeaders; i++ {
-		pod := &v.cluster.Pods[i]
-		if !Waits(pod) || pod.Deleted && !d.pod.Deleted || !v.own.Owns(pod) || slices.Contains(chain, pod) || !v.matchesAll(d.affinity, pod) {
-			continue
-		}
-		looks++
-		leader := v.demandOf(pod)
-		if shape := v.shapeOf(leader); leaders[shape] == nil {
-			leaders[shape] = t.following(v.trialAmong(leader, chain))
-			t.companions = append(t.companions, leaders[shape])
-		}
+	var fraction state.Shares
+	if isFraction(d.pod) {
+		fraction = *d.pod.Shares
 	}
-	return t
-}
-
-// following reports for each node whether the pod could go there after the leader has taken its place.
-func (t *trial) following(leader *trial) func(node int) bool {
-	nodes := t.view.cluster.Nodes
-	takesLeader, reach := make([]bool, len(nodes)), domains{}
-	var keys []string
-	for _, term := range t.demand.affinity {
-		if !slices.Contains(keys, term.key) {
-			keys = append(keys, term.key)
-		}
-	}
-	for node := range nodes {
-		if takesLeader[node] = leader.stand(node).when != pool.FitsNever; takesLeader[node] {
-			for _, key := range keys {
-				reach.add(&nodes[node], key)
-			}
-		}
-	}
-	both := demand{pod: t.demand.pod, asks: slices.Clone(t.demand.asks)}
-	for _, a := range leader.demand.asks {
-		both.add(a)
-	}
-	together := t.view.alone.filterFor(&both)
-	return func(node int) bool {
-		places := len(nodes)
-		for _, key := range keys {
-			places = min(places, reach.count(&nodes[node], key))
-		}
-		if room, _ := together.room(node); room == 0 && takesLeader[node] {
-			places--
-		}
-		return places > 0
-	}
+	affinity, _ := json.Marshal(d.spec.Affinity) // API types always encode
+	return fmt.Sprint(d.pod.Namespace, promised, d.asks, d.claims.key, d.claims.kinds, d.shares, fraction, d.pod.HostPorts, d.soleVolumes, d.spread,
+		d.unmodelled, d.impossible, repelledBy, v.matchesAll(d.affinity, d.pod), v.keysApart(d, d), string(affinity), d.whereKey())
 }
 
 // Waits reports whether the pod has no node, and has not ended.

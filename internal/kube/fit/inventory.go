@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,7 +25,7 @@ func (v *View) Inventory(result *Result) pool.Inventory {
 	}
 	for _, resource := range v.shownResources() {
 		rows := v.rowsOf(resource, inventory.DomainKeys)
-		if stand != nil && (result.Resource == string(resource) || !v.Advertises(result.Resource)) {
+		if stand != nil && (result.Resource == string(resource) || !v.Advertises(result.Resource) || resource == v.standInFor(corev1.ResourceName(result.Resource))) {
 			for node, row := range rows {
 				if row != nil {
 					stand(node).annotate(row)
@@ -72,7 +71,12 @@ func (v *View) ResourcesWithRoom() []string {
 func (v *View) shownResources() []corev1.ResourceName {
 	found := map[corev1.ResourceName]bool{}
 	for _, name := range v.options.Resources {
-		found[corev1.ResourceName(name)] = true
+		found[corev1.ResourceName(name)], found[v.standInFor(corev1.ResourceName(name))] = true, true
+		for kindName, kind := range v.devices.kinds {
+			if kind.driver == name || v.devices.classes[name] != nil && !v.devices.isKind(corev1.ResourceName(name)) {
+				found[kindName] = true
+			}
+		}
 	}
 	if len(found) == 0 {
 		for i := range v.cluster.Nodes {
@@ -80,99 +84,17 @@ func (v *View) shownResources() []corev1.ResourceName {
 				found[resource] = true
 			}
 		}
-		for driver := range v.devices.models {
-			found[driver] = true
+		for kind := range v.devices.kinds {
+			found[kind] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(r corev1.ResourceName) bool { return !v.IsAccelerator(r) })
 }
 
-// rowsOf gives a row by position for each node that names the resource, even with an amount of zero.
-func (v *View) rowsOf(resource corev1.ResourceName, domainKeys []string) []*pool.Row {
-	rows := make([]*pool.Row, len(v.cluster.Nodes))
-	allocatable, used := v.allocatableOf(resource), v.now.usedOf(resource)
-	known := v.KnowsUsage(string(resource))
-	for i := range rows {
-		node := &v.cluster.Nodes[i]
-		model, hasSlice := v.devices.models[resource][i]
-		if _, named := node.Allocatable[resource]; !named && !hasSlice && used[i] == 0 {
-			continue
-		}
-		row := &pool.Row{
-			Name: node.Name, Resource: string(resource), Allocatable: allocatable[i],
-			Model: cmp.Or(model, modelOf(node, string(resource))), Sharing: sharingOf(node, string(resource)),
-		}
-		row.Schedulable, row.State = v.conditionOf(node)
-		if known {
-			row.Used, row.Free = new(used[i]), new(max(allocatable[i]-used[i], 0))
-		}
-		for _, key := range domainKeys {
-			row.Domain = append(row.Domain, node.Labels.Get(key))
-		}
-		rows[i] = row
-	}
-	for _, h := range v.holdersOf(resource) {
-		if row, amount := rows[h.node], h.pod.Requests[resource]; row != nil && amount > 0 {
-			addHolder(row, h, amount, v.options.ShowTenants)
-		}
-	}
-	return rows
-}
-
-func addHolder(r *pool.Row, h holder, amount int64, named bool) {
-	switch h.tenancy {
-	case own:
-		r.Own += amount
-	case leftover:
-		r.Leftover += amount
-	case tenant, permanent:
-	}
-	if h.pod.Terminating {
-		r.Terminating += amount
-	}
-	if !named {
-		return
-	}
-	at, found := slices.BinarySearchFunc(r.Holders, h.pod.Namespace, func(h pool.Holder, namespace string) int {
-		return cmp.Compare(h.Namespace, namespace)
-	})
-	if !found {
-		r.Holders = slices.Insert(r.Holders, at, pool.Holder{Namespace: h.pod.Namespace})
-	}
-	r.Holders[at].Count += amount
-}
-
-// conditionOf says whether a node takes pods. One that is reserved by a taint does, from those who tolerate it.
-func (v *View) conditionOf(node *state.Node) (schedulable bool, cluster string) {
-	if node.Unschedulable {
-		return false, "cordoned"
-	}
-	for i := range node.Taints {
-		taint := &node.Taints[i]
-		if !repels(taint) || v.IsAccelerator(corev1.ResourceName(taint.Key)) {
-			continue
-		}
-		if trouble := troubleOf(taint.Key); trouble != "" {
-			return false, trouble
-		}
-		cluster = cmp.Or(cluster, "tainted "+taint.Key)
-	}
-	if !node.Ready {
-		cluster = "not ready"
-	}
-	return true, cluster
-}
-
-// troubleOf reads the taints that Kubernetes and the autoscalers put on a node that is out of service.
-func troubleOf(taint string) string {
-	switch taint {
-	case corev1.TaintNodeUnschedulable:
-		return "cordoned"
-	case "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted":
-		return "being removed"
-	}
-	if trouble, ok := strings.CutPrefix(taint, "node.kubernetes.io/"); ok {
-		return strings.ReplaceAll(trouble, "-", " ")
+// standInFor names the kind of device that DRA gives for an extended resource, if there is one.
+func (v *View) standInFor(resource corev1.ResourceName) corev1.ResourceName {
+	if class := v.classServing(resource); class != "" {
+		return v.leastOf(claimFor(class, 1).Spec.Devices.Requests[0], "").resource
 	}
 	return ""
 }

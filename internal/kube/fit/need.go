@@ -3,8 +3,10 @@ package fit
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"hash/fnv"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -51,7 +53,7 @@ type Placement struct {
 func (v *View) Place(need Need) Placement {
 	var best Placement
 	for i, resource := range v.candidates(need) {
-		if p := v.place(need, resource); i == 0 || (standing{when: p.When}).betterThan(standing{when: best.When}) {
+		if p := v.place(need, resource); i == 0 || (standing{when: p.When}).betterThan(standing{when: best.When}) || best.When == pool.FitsNever && p.Outage {
 			best = p
 		}
 	}
@@ -64,6 +66,9 @@ func (v *View) candidates(need Need) []string {
 	if len(v.options.Resources) > 0 {
 		return v.options.Resources
 	}
+	if len(v.demandOf(need.pod(pool.NvidiaGPU)).claims.standIns) > 0 {
+		return []string{pool.NvidiaGPU}
+	}
 	likeliest, most := pool.NvidiaGPU, int64(0)
 	for _, resource := range v.shownResources() {
 		var offered int64
@@ -75,7 +80,13 @@ func (v *View) candidates(need Need) []string {
 		if resource == pool.NvidiaGPU && offered > 0 {
 			return []string{pool.NvidiaGPU}
 		}
-		if offered > most || most == 0 && !v.Advertises(likeliest) && v.Advertises(string(resource)) {
+		// Slices of cards are the last resort, however many there are.
+		if kind := v.devices.kinds[resource]; kind != nil && kind.driver != string(resource) {
+			offered = min(offered, 1)
+		} else {
+			offered *= 2
+		}
+		if offered > most || most == 0 && !v.Advertises(likeliest) && (v.Advertises(string(resource)) || likeliest == pool.NvidiaGPU) {
 			likeliest, most = string(resource), offered
 		}
 	}
@@ -99,14 +110,16 @@ func (n Need) pod(resource string) *state.Pod {
 
 func (v *View) place(need Need, resource string) Placement {
 	p := nodeGroup{demand: v.demandOf(need.pod(resource)), path: v.pathTo(need.SameDomain)}
-	p.demand.pool = need.selects
-	g := &gang{count: int64(max(need.Pods, 1)), level: need.SameDomain, piecemeal: need.Pods > 1, pools: []nodeGroup{p}}
+	p.demand.pool, p.demand.copies, p.flavor = need.selects, int64(max(need.Pods, mostOnOneNode)), fmt.Sprint(need.NodeSelector)
+	v.askLeastShare(p.demand)
+	g := &gang{count: int64(max(need.Pods, 1)), level: need.SameDomain, piecemeal: need.Pods > 1, isNeed: true, pools: []nodeGroup{p}}
 	obtainable := v.now
 	// The scheduler does not preempt for DRA devices.
-	if need.Priority != nil && !v.devices.isDriver(corev1.ResourceName(resource)) {
+	if need.Priority != nil && !v.devices.isKind(corev1.ResourceName(resource)) {
 		obtainable = v.worldOf(func(h holder) bool { return h.tenancy == permanent || h.pod.Priority >= *need.Priority })
 	}
-	placement := Placement{Result: v.fitGangs([]*gang{g}, obtainable), Fitting: []string{}, Preferred: []string{}}
+	placement := Placement{Fitting: []string{}, Preferred: []string{}}
+	placement.Result = v.orOutage(v.fitGangs([]*gang{g}, obtainable), func(repaired *View) *Result { return repaired.place(need, resource).Result })
 	if !v.KnowsUsage(resource) {
 		return placement
 	}
@@ -129,6 +142,20 @@ func (v *View) place(need Need, resource string) Placement {
 	}
 	placement.Node = placement.Preferred[0]
 	return placement
+}
+
+// mostOnOneNode bounds how many pods' devices are counted on a node, to tell the roomier ones.
+const mostOnOneNode = 16
+
+// roomsIn lists the nodes with room in a world, by domain.
+func (p nodeGroup) roomsIn(w *world) map[string][]nodeRoom {
+	f, found := w.filterFor(p.demand), map[string][]nodeRoom{}
+	for _, domain := range w.view.domainsOf(p) {
+		if rooms := f.roomsOn(domain.nodes, math.MaxInt64); rooms != nil {
+			found[domain.name] = rooms
+		}
+	}
+	return found
 }
 
 // choose takes the roomiest domain and, within it, the roomiest nodes until they hold count pods.

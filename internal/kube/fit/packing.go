@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,47 +12,71 @@ import (
 // packingSteps bounds one search to some milliseconds, since exact packing is intractable.
 const packingSteps = 200_000
 
-// packing searches for a way to place several gangs at once.
+// deviceSteps is how many steps it counts for to ask the allocator.
+const deviceSteps = 50
+
+// packing searches for a way to place several gangs at once. It leaves out spread
+// constraints and slices, which each gang has passed by itself, so its "no" is sure.
 type packing struct {
-	// choices has, for each gang, every domain of every pool that could hold it alone.
-	choices [][]choice
-	steps   int
+	gangs []placing
+	// wary are the filters whose pods may not go beside every other.
+	wary  []*filter
+	steps int
 }
 
-type choice struct {
-	count int64
-	rooms []nodeRoom
-	// filter reads the scratch world, to which the search adds the pods that it places.
-	filter *filter
+// placing is a gang with a filter and the domains for each of its pools.
+type placing struct {
+	count   int64
+	filters []*filter
+	domains [][]domainNodes
 }
 
-// firstUnplaced gives the first gang that is proved not to fit beside those before it.
-// With none, sure says whether they were shown to fit, or the search gave up.
-func firstUnplaced(gangs []*gang, w *world) (unplaced *gang, sure bool) {
-	for i, g := range gangs {
-		var fits bool
-		if fits, sure = pack(gangs[:i+1], w); !fits && sure {
-			return g, true
+// choices gives the nodes of every domain of every pool.
+func (g placing) choices(yield func(*filter, []int) bool) {
+	for i, f := range g.filters {
+		for _, domain := range g.domains[i] {
+			if !yield(f, domain.nodes) {
+				return
+			}
 		}
 	}
-	return nil, sure
+}
+
+// firstUnplaced gives a gang that is proved not to fit beside the others, where each fits by itself.
+// With none, sure says whether they were shown to fit, or the search gave up.
+func firstUnplaced(gangs []*gang, w *world) (unplaced *gang, sure bool) {
+	if fits, sure := pack(gangs, w); fits || !sure {
+		return nil, sure
+	}
+	const mostPodSets = 8 // Kueue's limit
+	for i := 1; i < min(len(gangs)-1, mostPodSets); i++ {
+		if fits, sure := pack(gangs[:i+1], w); !fits && sure {
+			return gangs[i], true
+		}
+	}
+	return gangs[len(gangs)-1], true
 }
 
 func pack(gangs []*gang, w *world) (fits, sure bool) {
 	if len(gangs) == 1 {
-		largest, _ := gangs[0].roomIn(w)
-		return largest >= gangs[0].count, true
+		return true, true
 	}
-	p, scratch := packing{steps: packingSteps}, w.scratch()
-	largestFirst := slices.SortedStableFunc(slices.Values(gangs), func(a, b *gang) int {
+	p := packing{steps: packingSteps}
+	for _, g := range slices.SortedStableFunc(slices.Values(gangs), func(a, b *gang) int {
 		return cmp.Or(cmp.Compare(b.gpu().amount, a.gpu().amount), cmp.Compare(b.count, a.count))
-	})
-	for _, g := range largestFirst {
-		choices := g.choicesIn(scratch)
-		if len(choices) == 0 {
-			return false, true
+	}) {
+		placed := placing{count: g.count}
+		for _, group := range g.pools {
+			f := w.filterFor(group.demand)
+			if d := f.demand; len(d.antiAffinity)+len(d.pod.HostPorts)+len(d.soleVolumes) > 0 || slices.ContainsFunc(gangs, repelsAny) {
+				p.wary = append(p.wary, f)
+			}
+			placed.filters, placed.domains = append(placed.filters, f), append(placed.domains, w.view.domainsOf(group))
 		}
-		p.choices = append(p.choices, choices)
+		p.gangs = append(p.gangs, placed)
+	}
+	if p.firstFit() {
+		return true, true
 	}
 	if p.exceedsTotal() {
 		return false, true
@@ -60,17 +85,39 @@ func pack(gangs []*gang, w *world) (fits, sure bool) {
 	return fits, fits || p.steps > 0
 }
 
-func (g *gang) choicesIn(w *world) []choice {
-	var choices []choice
-	for _, p := range g.pools {
-		f, byDomain := w.filterFor(p.demand), p.roomsIn(w)
-		for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
-			if roomOf(byDomain[domain]) >= g.count {
-				choices = append(choices, choice{g.count, byDomain[domain], f})
-			}
+func repelsAny(g *gang) bool { return len(g.pools[0].demand.antiAffinity) > 0 }
+
+func (p *packing) occupy(f *filter, r nodeRoom) undos {
+	if r.room == 0 {
+		return nil
+	}
+	undo := f.occupy(r.node, r.room)
+	for _, other := range p.wary {
+		if other != f {
+			undo = append(undo, other.meet(f.demand, r.node))
 		}
 	}
-	return choices
+	return undo
+}
+
+// firstFit is the quick try, which looks at no more nodes than it uses.
+func (p *packing) firstFit() bool {
+	var undo undos
+	defer func() { undo.run() }()
+gangs:
+	for _, g := range p.gangs {
+		for f, nodes := range g.choices {
+			if rooms := f.roomsOn(nodes, g.count); roomOf(rooms) >= g.count {
+				rooms[len(rooms)-1].room -= roomOf(rooms) - g.count
+				for _, r := range rooms {
+					undo = append(undo, p.occupy(f, r)...)
+				}
+				continue gangs
+			}
+		}
+		return false
+	}
+	return true
 }
 
 // exceedsTotal reports whether the gangs ask for more of a resource than their nodes have free in all.
@@ -81,14 +128,18 @@ func (p *packing) exceedsTotal() bool {
 		node     int
 	}
 	left, counted := map[corev1.ResourceName]float64{}, map[place]bool{}
-	for _, choices := range p.choices {
-		for i, a := range choices[0].filter.demand.asks {
-			left[a.resource] -= float64(a.amount) * float64(choices[0].count)
-			for _, c := range choices {
-				for _, b := range c.rooms {
-					if at := (place{a.resource, b.node}); !counted[at] {
+	for _, g := range p.gangs {
+		d := g.filters[0].demand
+		for i, a := range d.asks {
+			if d.claims.standIns[a.resource] != nil {
+				continue
+			}
+			left[a.resource] -= float64(a.amount) * float64(g.count)
+			for f, nodes := range g.choices {
+				for _, r := range f.roomsOn(nodes, math.MaxInt64) {
+					if at := (place{a.resource, r.node}); !counted[at] {
 						counted[at] = true
-						left[a.resource] += float64(c.filter.allocatable[i][b.node] - c.filter.used[i][b.node])
+						left[a.resource] += float64(f.allocatable[i][r.node] - f.used[i][r.node])
 					}
 				}
 			}
@@ -97,51 +148,46 @@ func (p *packing) exceedsTotal() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(left)), func(amount float64) bool { return amount < 0 })
 }
 
+func (p *packing) spend(f *filter, steps int) (left bool) {
+	if f.demand.claims.any() {
+		steps *= deviceSteps
+	}
+	p.steps -= steps
+	return p.steps > 0
+}
+
 // place finds room for the gang at this position and all after it.
 func (p *packing) place(position int) bool {
-	if position == len(p.choices) {
+	if position == len(p.gangs) {
 		return true
 	}
-	for _, c := range p.choices[position] {
-		if p.steps -= len(c.rooms); p.steps <= 0 {
+	for f, nodes := range p.gangs[position].choices {
+		if !p.spend(f, len(nodes)) {
 			return false
 		}
-		c.rooms = slices.Clone(c.rooms)
-		for i := range c.rooms {
-			c.rooms[i].room = c.filter.replicas(c.rooms[i].node)
-		}
-		if p.spread(position, c, roomOf(c.rooms)) {
+		rooms := f.roomsOn(nodes, math.MaxInt64)
+		if p.divide(position, f, p.gangs[position].count, rooms, roomOf(rooms)) {
 			return true
 		}
 	}
 	return false
 }
 
-// spread tries every way to divide c.count pods among c.rooms, which have this much room in all.
-func (p *packing) spread(position int, c choice, room int64) bool {
-	if c.count == 0 {
+// divide tries every way to divide count pods among rooms, which hold total in all.
+func (p *packing) divide(position int, f *filter, count int64, rooms []nodeRoom, total int64) bool {
+	if count == 0 {
 		return p.place(position + 1)
 	}
-	if room < c.count {
+	if total < count {
 		return false
 	}
-	b := c.rooms[0]
-	room -= b.room
-	for pods := min(b.room, c.count); pods >= max(c.count-room, 0); pods-- {
-		if p.steps--; p.steps <= 0 {
-			return false
-		}
-		c.filter.occupy(b.node, pods)
-		if p.spread(position, choice{c.count - pods, c.rooms[1:], c.filter}, room) {
+	total -= rooms[0].room
+	for pods := min(rooms[0].room, count); pods >= max(count-total, 0) && p.spend(f, 1); pods-- {
+		undo := p.occupy(f, nodeRoom{rooms[0].node, pods})
+		fits := p.divide(position, f, count-pods, rooms[1:], total)
+		if undo.run(); fits {
 			return true
 		}
-		c.filter.occupy(b.node, -pods)
 	}
 	return false
-}
-
-func (f *filter) occupy(node int, pods int64) {
-	for i, a := range f.demand.asks {
-		f.used[i][node] += pods * a.amount
-	}
 }

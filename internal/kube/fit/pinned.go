@@ -13,18 +13,11 @@ import (
 // few that show what the others have to offer.
 func (t *trial) shortlist() []int {
 	v := t.view
-	if v.everyNode == nil {
-		v.byHostname = map[string][]int{}
-		for i := range v.cluster.Nodes {
-			hostname := v.cluster.Nodes[i].Labels.Get(corev1.LabelHostname)
-			v.everyNode, v.byHostname[hostname] = append(v.everyNode, i), append(v.byHostname[hostname], i)
-		}
-	}
-	pins, pinned := v.pinsOf(t.demand.spec)
+	pins, pinned := v.pinsOf(t.demand)
 	if !pinned || t.demand.pool != nil {
 		return v.everyNode
 	}
-	key := fmt.Sprint(t.demand.asks, t.demand.spec.Tolerations)
+	key := fmt.Sprint(t.demand.asks, t.demand.claims.key, t.demand.spec.Tolerations)
 	samples, ok := v.samples[key]
 	if !ok {
 		samples = t.samples()
@@ -37,7 +30,7 @@ func (t *trial) shortlist() []int {
 func (t *trial) samples() []int {
 	var offering, roomy []int
 	for _, node := range t.view.everyNode {
-		if t.demand.gpu.amount > 0 && t.now.allocatable[0][node] <= 0 {
+		if !t.view.offers(t.demand, node) {
 			continue
 		}
 		if len(offering) < 2 {
@@ -53,31 +46,32 @@ func (t *trial) samples() []int {
 }
 
 // pinsOf finds the nodes that a pod names, if it can run on no others.
-func (v *View) pinsOf(spec *corev1.PodSpec) (nodes []int, pinned bool) {
-	if hostname, ok := spec.NodeSelector[corev1.LabelHostname]; ok {
+func (v *View) pinsOf(d *demand) (nodes []int, pinned bool) {
+	if v.everyNode == nil {
+		v.byHostname = map[string][]int{}
+		for i := range v.cluster.Nodes {
+			hostname := v.cluster.Nodes[i].Labels.Get(corev1.LabelHostname)
+			v.everyNode, v.byHostname[hostname] = append(v.everyNode, i), append(v.byHostname[hostname], i)
+		}
+	}
+	if hostname, ok := d.spec.NodeSelector[corev1.LabelHostname]; ok {
 		return v.byHostname[hostname], true
 	}
-	terms := requiredNodeTerms(spec)
-	if len(terms) != 1 {
-		return nil, false
-	}
-	for _, r := range slices.Concat(terms[0].MatchFields, terms[0].MatchExpressions) {
-		if r.Operator != corev1.NodeSelectorOpIn || len(r.Values) != 1 {
+	for _, terms := range d.nodeTerms() {
+		if len(terms) != 1 {
 			continue
 		}
-		if r.Key == corev1.LabelHostname {
-			return v.byHostname[r.Values[0]], true
-		}
-		if node, known := v.position[r.Values[0]]; known && r.Key == metav1.ObjectNameField && len(terms[0].MatchFields) > 0 {
-			return []int{node}, true
+		for _, r := range slices.Concat(terms[0].MatchFields, terms[0].MatchExpressions) {
+			if r.Operator != corev1.NodeSelectorOpIn || len(r.Values) != 1 {
+				continue
+			}
+			if r.Key == corev1.LabelHostname {
+				return v.byHostname[r.Values[0]], true
+			}
+			if node, known := v.position[r.Values[0]]; known && r.Key == metav1.ObjectNameField && len(terms[0].MatchFields) > 0 {
+				return []int{node}, true
+			}
 		}
 	}
 	return nil, false
-}
-
-func requiredNodeTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
-	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	}
-	return nil
 }

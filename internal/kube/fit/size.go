@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,8 +34,8 @@ func (v *View) Whole(result *Result, waiting []*Result) (*Result, *pool.Size) {
 		}
 	}
 	resource, beside := corev1.ResourceName(result.Resource), v.besideOf(result)
-	for _, h := range v.holders {
-		if h.tenancy == own && beside(int(h.node)) {
+	for _, h := range v.holdersOf(resource) {
+		if h.tenancy == own && h.pod.Node != "" && beside(int(h.node)) {
 			add(h.pod.Requests[resource])
 		}
 	}
@@ -90,27 +91,30 @@ func (v *View) besideOf(result *Result) func(node int) bool {
 	return func(node int) bool { return tied.contain(&v.cluster.Nodes[node]) }
 }
 
-// SizeFits reports whether a recorded need fits now. A record holds no
-// tolerations, so any node in service counts. known is false if usage could not
-// be read, or if the need exceeds even the empty cluster, as when a pool has yet to grow.
+// SizeFits reports whether a recorded need fits now. A record holds no tolerations, nor the size of a share,
+// so any node in service counts, and any share. known is false if usage could not be read, or if the need
+// exceeds even the empty cluster, as when a pool has yet to grow.
 func SizeFits(cluster *state.Cluster, size pool.Size) (fits, known bool) {
 	v := NewView(cluster, Ownership{}, Options{Resources: []string{size.Resource}})
 	if !v.KnowsNodes() || !v.KnowsUsage(size.Resource) || size.PerPod <= 0 {
 		return false, false
 	}
-	resource, path := corev1.ResourceName(size.Resource), v.pathTo(size.SameDomain)
-	fitsIn := func(w *world) bool {
-		allocatable, used, room := v.allocatableOf(resource), w.usedOf(resource), map[string]int64{}
-		for i := range cluster.Nodes {
-			domain, labelled := domainOf(&cluster.Nodes[i], path)
-			if schedulable, _ := v.conditionOf(&cluster.Nodes[i]); labelled && schedulable {
-				if room[domain] += max(allocatable[i]-used[i], 0) / size.PerPod; room[domain] >= int64(max(size.Pods, 1)) {
-					return true
-				}
+	need := Need{GPUs: size.PerPod, Pods: size.Pods, SameDomain: size.SameDomain, Tolerations: []corev1.Toleration{}}
+	if parts, isShared := partsOf[corev1.ResourceName(size.Resource)]; isShared && v.sharesCards {
+		need.Requests = state.Resources{parts[0]: 1}
+	}
+	for i := range cluster.Nodes {
+		for _, taint := range cluster.Nodes[i].Taints {
+			if toleration := (corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists}); troubleOf(taint.Key) == "" && !slices.Contains(need.Tolerations, toleration) {
+				need.Tolerations = append(need.Tolerations, toleration)
 			}
 		}
-		return false
 	}
-	fits = fitsIn(v.now)
-	return fits, fits || fitsIn(v.empty)
+	p := v.Place(need)
+	fits = p.When == pool.FitsNow
+	if fits && size.Total > 0 {
+		need.GPUs, need.Pods, need.SameDomain = 1, int(min(size.Total, math.MaxInt32)), ""
+		fits = v.Place(need).When == pool.FitsNow
+	}
+	return fits, p.When != pool.FitsNever || p.Outage
 }

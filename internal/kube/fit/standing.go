@@ -44,13 +44,19 @@ func (s standing) words(row *pool.Row) string {
 		return "ruled out by anti-affinity"
 	case portTaken:
 		return "host port taken"
+	case outOfReach:
+		return "cannot reach the pod's volume"
+	case volumeTaken:
+		return "the pod's volume is in use"
+	case skewed:
+		return "ruled out by a spread constraint"
 	case ownPods:
 		return "taken by the job's own pods"
 	case inUse:
 		switch {
 		case s.name == string(corev1.ResourcePods):
 			return "at its pod limit"
-		case s.name != row.Resource:
+		case s.name != row.Resource && !pool.IsAccelerator(s.name):
 			return "not enough free " + resourceWords(s.name)
 		case row.KnownFree() == 0:
 			return "full"
@@ -71,6 +77,8 @@ func resourceWords(resource string) string {
 	switch resource {
 	case pool.NvidiaGPU:
 		return "GPUs"
+	case "":
+		return "devices"
 	case string(corev1.ResourceCPU):
 		return "CPU"
 	case string(corev1.ResourcePods):

@@ -3,6 +3,7 @@
 package fit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,8 +25,13 @@ type View struct {
 	holders     []holder
 	byNamespace map[string][]holder
 	// evictedIn has the namespaces in which Kueue has evicted a workload. It leaves no mark on a Job's pods.
-	evictedIn   map[string]bool
-	devices     devices
+	evictedIn map[string]bool
+	devices   devices
+	// sharers has, by node, the holders of parts of cards.
+	sharers map[int][]holder
+	// sharesCards is set if some node lists its shared cards.
+	sharesCards bool
+	storage     storage
 	allocatable map[corev1.ResourceName][]int64
 	accelerator map[corev1.ResourceName]bool
 
@@ -38,35 +44,52 @@ type View struct {
 
 	everyNode           []int
 	byHostname, samples map[string][]int
+	// The maps below keep what would take a look at every node, for every pod.
+	candidateNodes     map[string][]domainNodes
+	paths              map[string][]string
+	offered, contended map[corev1.ResourceName]bool
+	flavorNodes        map[string]flavorNodes
+	// surveys counts the results for which every node was looked at.
+	surveys int
+
+	// repaired is nil until it is needed, and the view itself if no node is out of service.
+	repaired *View
 }
 
-// holder is a pod, or the devices of a claim, on the node at some position.
+// holder is a pod on the node at some position, or promised to it.
 type holder struct {
 	pod     *state.Pod
 	node    int32
 	tenancy tenancy
 }
 
-// NewView indexes state in one pass over its pods.
+// NewView indexes a cluster in one pass over its pods.
 func NewView(cluster *state.Cluster, ownership Ownership, options Options) *View {
 	v := &View{
 		cluster: cluster, own: ownership, options: options,
-		position:    make(map[string]int, len(cluster.Nodes)),
-		holders:     make([]holder, 0, len(cluster.Pods)),
-		allocatable: map[corev1.ResourceName][]int64{},
-		accelerator: map[corev1.ResourceName]bool{},
-		evictedIn:   map[string]bool{},
-		repellers:   map[string][]repeller{},
-		fits:        map[string]*Result{},
-		ceilings:    map[corev1.ResourceName]Ceiling{},
-		samples:     map[string][]int{},
+		position:       make(map[string]int, len(cluster.Nodes)),
+		holders:        make([]holder, 0, len(cluster.Pods)),
+		allocatable:    map[corev1.ResourceName][]int64{},
+		accelerator:    map[corev1.ResourceName]bool{},
+		evictedIn:      map[string]bool{},
+		repellers:      map[string][]repeller{},
+		fits:           map[string]*Result{},
+		ceilings:       map[corev1.ResourceName]Ceiling{},
+		samples:        map[string][]int{},
+		sharers:        map[int][]holder{},
+		candidateNodes: map[string][]domainNodes{},
+		paths:          map[string][]string{},
+		offered:        map[corev1.ResourceName]bool{},
+		contended:      map[corev1.ResourceName]bool{},
+		flavorNodes:    map[string]flavorNodes{},
 	}
 	for i := range cluster.Nodes {
 		v.position[cluster.Nodes[i].Name] = i
+		v.sharesCards = v.sharesCards || cluster.Nodes[i].Cards != nil
 	}
 	for i := range cluster.Pods {
 		pod := &cluster.Pods[i]
-		if node, known := v.position[pod.Node]; known && pod.Holds() {
+		if node, known := v.position[cmp.Or(pod.Node, pod.Promised)]; known && (pod.Holds() || isPromised(pod)) {
 			v.holders = append(v.holders, holder{pod, int32(node), ownership.tenancyOf(pod)})
 		}
 	}
@@ -78,10 +101,15 @@ func NewView(cluster *state.Cluster, ownership Ownership, options Options) *View
 		}
 	}
 	v.indexDevices()
+	v.indexShares()
 	v.now = v.worldOf(func(holder) bool { return true })
 	v.alone = v.worldOf(func(h holder) bool { return h.tenancy == permanent || h.tenancy == own && !v.displaced(h.pod) })
 	v.empty = v.worldOf(func(h holder) bool { return h.tenancy == permanent })
 	return v
+}
+
+func isPromised(pod *state.Pod) bool {
+	return pod.Promised != "" && pod.Waiting() && !pod.Deleted && !pod.Terminating
 }
 
 // displaced reports whether one of the job's pods is on its way out because the scheduler or Kueue took its place away.
@@ -101,21 +129,20 @@ func (v *View) displaced(pod *state.Pod) bool {
 // KnowsNodes reports whether the nodes could be read. Without them, nothing can be fitted.
 func (v *View) KnowsNodes() bool { return !v.cluster.Missing(state.KindNodes, "") }
 
-// KnowsUsage reports whether every holder of a resource or DRA driver could be read.
+// KnowsUsage reports whether every holder of a resource or a kind of device could be read.
 func (v *View) KnowsUsage(resource string) bool {
-	if v.devices.isDriver(corev1.ResourceName(resource)) {
-		return !v.cluster.Missing(state.KindResourceClaims, "")
-	}
-	return !v.cluster.Missing(state.KindPods, "")
+	name := corev1.ResourceName(resource)
+	ofClaims := v.devices.isKind(name) || v.classServing(name) != ""
+	return (!ofClaims || !v.cluster.Missing(state.KindResourceClaims, "")) && (v.devices.isKind(name) || !v.cluster.Missing(state.KindPods, ""))
 }
 
-// IsAccelerator reports whether asking for a resource or DRA driver makes a pod GPU work.
+// IsAccelerator reports whether asking for a resource or a kind of device makes a pod GPU work.
 func (v *View) IsAccelerator(resource corev1.ResourceName) bool {
 	is, seen := v.accelerator[resource]
 	if !seen {
 		name := string(resource)
 		is = slices.Contains(v.options.Resources, name) || pool.IsAccelerator(name) ||
-			v.devices.isDriver(resource) && !otherDriver.MatchString(name)
+			v.devices.isKind(resource) && !otherDriver.MatchString(v.devices.kinds[resource].driver)
 		v.accelerator[resource] = is
 	}
 	return is
@@ -123,7 +150,27 @@ func (v *View) IsAccelerator(resource corev1.ResourceName) bool {
 
 // Advertises reports whether any node offers some of the resource.
 func (v *View) Advertises(resource string) bool {
-	return slices.ContainsFunc(v.allocatableOf(corev1.ResourceName(resource)), func(n int64) bool { return n > 0 })
+	name := corev1.ResourceName(resource)
+	offered, seen := v.offered[name]
+	if !seen {
+		offered = slices.ContainsFunc(v.allocatableOf(name), func(n int64) bool { return n > 0 })
+		v.offered[name] = offered
+	}
+	return offered
+}
+
+// IsContended reports whether other tenants hold any of the resource.
+func (v *View) IsContended(resource string) bool {
+	name := corev1.ResourceName(resource)
+	contended, seen := v.contended[name]
+	if !seen {
+		contended = !slices.Equal(v.now.usedOf(name), v.alone.usedOf(name))
+		for _, sharers := range v.sharers {
+			contended = contended || slices.ContainsFunc(sharers, func(h holder) bool { return !v.alone.keeps(h) })
+		}
+		v.contended[name] = contended
+	}
+	return contended
 }
 
 // allocatableOf gives each node's amount, by position.
@@ -143,11 +190,22 @@ func (v *View) allocatableOf(resource corev1.ResourceName) []int64 {
 	return column
 }
 
+// holdersOf gives a kind of device's holders as pods that ask for one each. A shared device counts once.
 func (v *View) holdersOf(resource corev1.ResourceName) []holder {
-	if v.devices.isDriver(resource) {
-		return v.devices.holders
+	if !v.devices.isKind(resource) {
+		return v.holders
 	}
-	return v.holders
+	var holders []holder
+	one := state.Resources{resource: 1}
+	for _, d := range v.devices.kinds[resource].devices {
+		if d.node != anyNode && len(d.users) > 0 {
+			user := slices.MaxFunc(d.users, func(a, b deviceUser) int { return cmp.Compare(a.tenancy, b.tenancy) })
+			pod := *user.pod
+			pod.Requests, pod.Node = one, v.cluster.Nodes[d.node].Name
+			holders = append(holders, holder{&pod, int32(d.node), user.tenancy})
+		}
+	}
+	return holders
 }
 
 func (v *View) holdersIn(namespace string) []holder {
@@ -158,43 +216,4 @@ func (v *View) holdersIn(namespace string) []holder {
 		}
 	}
 	return v.byNamespace[namespace]
-}
-
-// world is the cluster with only some of its holders.
-type world struct {
-	view  *View
-	keeps func(holder) bool
-	used  map[corev1.ResourceName][]int64
-}
-
-func (v *View) worldOf(keeps func(holder) bool) *world {
-	return &world{view: v, keeps: keeps, used: map[corev1.ResourceName][]int64{}}
-}
-
-// usedOf gives each node's use, by position.
-func (w *world) usedOf(resource corev1.ResourceName) []int64 {
-	if column, ok := w.used[resource]; ok {
-		return column
-	}
-	column := make([]int64, len(w.view.cluster.Nodes))
-	for _, h := range w.view.holdersOf(resource) {
-		switch {
-		case !w.keeps(h):
-		case resource == corev1.ResourcePods:
-			column[h.node]++
-		default:
-			column[h.node] += h.pod.Requests[resource]
-		}
-	}
-	w.used[resource] = column
-	return column
-}
-
-// scratch returns a copy whose use may be added to.
-func (w *world) scratch() *world {
-	copied := w.view.worldOf(w.keeps)
-	for resource, column := range w.used {
-		copied.used[resource] = slices.Clone(column)
-	}
-	return copied
 }

@@ -47,11 +47,11 @@ func (v *View) FitWorkload(w *state.Workload, refused func(podSet, flavor string
 	var shape strings.Builder
 	for _, g := range gangs {
 		for _, p := range g.pools {
-			fmt.Fprintln(&shape, g.name, g.count, g.level, p.flavor, v.shapeOf(p.demand))
+			fmt.Fprintln(&shape, g.name, g.count, g.level, p.flavor, p.slices, v.shapeOf(p.demand))
 		}
 	}
 	if v.fits[shape.String()] == nil {
-		v.fits[shape.String()] = v.fitGangs(gangs, v.now)
+		v.fits[shape.String()] = v.orOutage(v.fitGangs(gangs, v.now), func(repaired *View) *Result { return repaired.FitWorkload(w, refused) })
 	}
 	return v.fits[shape.String()]
 }
@@ -95,6 +95,9 @@ func (v *View) addPools(g *gang, w *state.Workload, set *state.PodSet, refused f
 	var open, mayGrow bool
 	for _, f := range v.flavorsFor(w, set, corev1.ResourceName(size.Resource)) {
 		p := v.poolOf(template, f, g.level)
+		for _, slice := range set.Slices {
+			p.slices = append(p.slices, sliceLayer{v.pathIn(f, slice.Topology), slice.Size})
+		}
 		reason, why := f.objection(p.demand, g)
 		if reason == "" && refused(set.Name, f.Name) {
 			reason, why = cause.OverLimit, "that is more than its queue's quota can ever give"
@@ -105,9 +108,9 @@ func (v *View) addPools(g *gang, w *state.Workload, set *state.PodSet, refused f
 		}
 		g.pools = append(g.pools, p)
 		// Kueue looks at nodes only for a topology. Without one, the pods are made first and the pool grows for them.
-		if f.Topology == "" && g.level == "" {
-			present, scalable := v.poolNodes(p.demand)
-			open, mayGrow = open || !present, mayGrow || scalable
+		if f.Topology == "" && g.level == "" && p.slices == nil {
+			nodes := v.nodesOf(p)
+			open, mayGrow = open || !nodes.present, mayGrow || nodes.pooled
 		}
 	}
 	switch {
@@ -197,7 +200,7 @@ func (v *View) poolOf(template state.Pod, f flavor, level string) nodeGroup {
 	}
 	detail.Spec.Tolerations = slices.Concat(detail.Spec.Tolerations, f.Tolerations)
 	template.Detail = &detail
-	p := nodeGroup{demand: v.demandOf(&template), flavor: f.Name, path: v.pathTo(level)}
+	p := nodeGroup{demand: v.demandOf(&template), flavor: f.Name, path: v.pathIn(f, level)}
 	if len(p.demand.affinity) > 0 {
 		p.demand.affinity = nil
 		p.demand.skip("affinity to pods that are not made until it is admitted")
@@ -207,10 +210,14 @@ func (v *View) poolOf(template state.Pod, f flavor, level string) nodeGroup {
 		_, inTopology := domainOf(node, f.levels)
 		return inTopology && selector.Matches(node.Labels)
 	}
-	if at := slices.Index(f.levels, level); at >= 0 {
-		p.path = f.levels[:at+1]
-	}
 	return p
+}
+
+func (v *View) pathIn(f flavor, level string) []string {
+	if at := slices.Index(f.levels, level); at >= 0 {
+		return f.levels[:at+1]
+	}
+	return v.pathTo(level)
 }
 
 // objection says why the flavor can never take the gang, whatever its nodes are.
@@ -229,14 +236,17 @@ func (f flavor) objection(d *demand, g *gang) (cause.Reason, string) {
 	return "", ""
 }
 
-// poolNodes reports whether the pool has nodes of the right kind, and whether an autoscaler may manage them.
-func (v *View) poolNodes(d *demand) (present, scalable bool) {
-	managed := []string{"karpenter.sh/nodepool", "cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "kubernetes.azure.com/agentpool"}
-	for i := range v.cluster.Nodes {
-		node := &v.cluster.Nodes[i]
-		if d.pool(node) && (d.gpu.amount == 0 || v.allocatableOf(d.gpu.resource)[i] > 0) {
-			present, scalable = true, scalable || slices.ContainsFunc(managed, node.Labels.Has)
+// flavorNodes says whether a flavor has nodes of the right kind, and whether an autoscaler may add more.
+type flavorNodes struct{ present, pooled bool }
+
+func (v *View) nodesOf(p nodeGroup) flavorNodes {
+	key := p.flavor + " " + string(p.demand.gpu.resource)
+	found, seen := v.flavorNodes[key]
+	for i := 0; i < len(v.cluster.Nodes) && !seen; i++ {
+		if node := &v.cluster.Nodes[i]; p.demand.pool(node) && v.offers(p.demand, i) {
+			found = flavorNodes{true, found.pooled || node.Pooled}
 		}
 	}
-	return present, scalable
+	v.flavorNodes[key] = found
+	return found
 }

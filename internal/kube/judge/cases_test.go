@@ -38,6 +38,8 @@ type expectation struct {
 	ShowTenants  bool
 	Unreadable   []state.Kind
 	Deleted      []string
+	// Wait, if set, asks about a need, and not about the job's pods.
+	Wait *fit.Need
 
 	Cause       cause.Cause
 	Reason      cause.Reason
@@ -115,6 +117,8 @@ func withhold(t *testing.T, cluster *state.Cluster, kind state.Kind) {
 		cluster.Pods, gap = nil, state.Gap{Kind: state.KindPods, Namespace: "ci"}
 	case state.KindClusterQueues:
 		cluster.Queues = state.Queues{Workloads: cluster.Queues.Workloads}
+	case state.KindVolumes:
+		cluster.Storage.Volumes = nil
 	case state.KindResourceSlices:
 		cluster.Devices.Slices, cluster.Devices.Classes = nil, nil
 	default:
@@ -136,7 +140,12 @@ func (e *expectation) judge(t *testing.T, cluster *state.Cluster) (verdict.Verdi
 	for _, text := range e.IgnorePods {
 		own.Ignore = append(own.Ignore, parse(text))
 	}
-	return judge.Job(cluster, own, fit.Options{Resources: e.Resources, TopologyKeys: e.TopologyKeys, ShowTenants: e.ShowTenants})
+	options := fit.Options{Resources: e.Resources, TopologyKeys: e.TopologyKeys, ShowTenants: e.ShowTenants}
+	if e.Wait != nil {
+		outlook := judge.Need(cluster, fit.Ownership{}, options, *e.Wait)
+		return outlook.Verdict, outlook.Inventory
+	}
+	return judge.Job(cluster, own, options)
 }
 
 func (e *expectation) check(t *testing.T, got verdict.Verdict, inventory pool.Inventory) {
@@ -145,7 +154,7 @@ func (e *expectation) check(t *testing.T, got verdict.Verdict, inventory pool.In
 	if got.Cause != e.Cause || got.Reason != e.Reason {
 		t.Errorf("got %s/%s, want %s/%s", got.Cause, got.Reason, e.Cause, e.Reason)
 	}
-	if got.Cause != cause.Other && got.Cause != cause.Unknown && len(got.Evidence) == 0 {
+	if got.Cause != cause.Other && got.Cause != cause.Unknown && e.Wait == nil && len(got.Evidence) == 0 {
 		t.Error("the verdict quotes nothing")
 	}
 	if diff := cmp.Diff(e.Need, got.Need); e.Need != nil && diff != "" {

@@ -6,13 +6,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/signature"
 )
@@ -38,7 +38,7 @@ func (q *judgement) judgeByEvents(about object, s history) {
 			q.putQuoteAside(about.quote(r), why)
 		} else {
 			gpuWork := s.aboutAccelerator(r) || family.example != nil && q.view.AsksForAccelerator(family.example)
-			found = append(found, q.withNodesInView(about, s, r, gpuWork))
+			found = append(found, q.withNodesInView(about, s, r, family, gpuWork))
 		}
 	}
 	if f, ok := q.disruption(about, s, false); ok {
@@ -53,8 +53,13 @@ func (q *judgement) judgeByEvents(about object, s history) {
 		case family.belonging == foreign:
 		case why != "":
 			q.putQuoteAside(f.evidence[0], why)
+		case family.example != nil && about.kind == kindPod:
+			q.addAbout(family.example, f)
 		default:
-			q.findings = append(q.findings, f)
+			if size := amountIn(f.evidence[0].Text); size.PerPod > 0 && f.cause != cause.Other {
+				f.fitted = &fit.Result{Resource: size.Resource, PerPod: size.PerPod}
+			}
+			q.add(f)
 		}
 	}
 }
@@ -115,22 +120,38 @@ func (q *judgement) outlived(about object, s history, r message, f family) strin
 
 var shortResource = regexp.MustCompile(`Insufficient (\S+/[\w.-]*\w)`)
 
-var (
-	quotaRequest = regexp.MustCompile(`exceeded quota: \S+ requested: (\S+)`)
-	quotaAmount  = regexp.MustCompile(`requests\.([\w.-]+/[\w.-]+)=(\d{1,9})\b`)
-)
-
 var tiedToNodes = regexp.MustCompile(`didn't match (?:Pod's node affinity|node selector|pod affinity)|didn't satisfy plugin\(s\) \[NodeAffinity\]`)
 
 // withNodesInView refines the word on a pod that is deleted, or was never created, by what the nodes show now.
-func (q *judgement) withNodesInView(about object, s history, r message, gpuWork bool) finding {
+func (q *judgement) withNodesInView(about object, s history, r message, of family, gpuWork bool) finding {
 	f := byWords(about, s, r, gpuWork)
+	if r.Tally && f.reason != cause.ScalingUp && f.reason != cause.NoSuchNode && (gpuWork || f.reason == cause.Taint) {
+		var resource string
+		if short := shortResource.FindStringSubmatch(r.text); short != nil {
+			resource = short[1]
+		}
+		if reason, why := q.view.Outage(resource); reason != "" {
+			f.cause, f.reason, f.sentence = cause.Infrastructure, reason, fmt.Sprintf("%s was kept waiting: %s.", about, why)
+		}
+	}
 	if f.cause != cause.Saturation {
 		return f
 	}
-	if reason, explanation := q.hopeless(r); reason != "" {
+	reason, explanation := q.beyondHope(r)
+	if r.Ends == signature.Creation {
+		reason, explanation = q.beyondQuota(about, s, r)
+	}
+	if reason != "" {
 		r.Cause, r.Reason, r.Explanation = cause.Unsatisfiable, reason, explanation
 		return byWords(about, s, r, true)
+	}
+	if about.kind == kindPod && of.example != nil && r.Tally && q.view.KnowsNodes() {
+		// Its controller's other pods show what it asked for, so it gets the reason that it had while it was there.
+		like := *of.example
+		like.Node, like.Promised, like.Phase = "", "", corev1.PodPending
+		if fitted := q.view.Fit(&like); fitted.When == pool.FitsLater && !fitted.Skimmed {
+			return q.byFit(about, about.String(), fitted, r, s, gpuWork)
+		}
 	}
 	if f.reason != cause.Full || !tiedToNodes.MatchString(r.text) {
 		return f
@@ -145,18 +166,8 @@ func (q *judgement) withNodesInView(about object, s history, r message, gpuWork 
 	return f
 }
 
-// hopeless gives a reason if the nodes show that no tenant's leaving would end the shortage that r tells of.
-func (q *judgement) hopeless(r message) (reason cause.Reason, explanation string) {
-	if asked := quotaRequest.FindStringSubmatch(r.text); asked != nil {
-		for _, request := range quotaAmount.FindAllStringSubmatch(asked[1], -1) {
-			resource := request[1]
-			amount, _ := strconv.ParseInt(request[2], 10, 64) // the pattern admits only numbers that fit
-			if most := q.view.CeilingOf(resource).PerNode; most > 0 && amount > most {
-				return cause.TooLarge, fmt.Sprintf("Its quota is in use, but a pod asks for %s and the largest node has only %d.",
-					pool.Count(amount, pool.Unit(resource)), most)
-			}
-		}
-	}
+// beyondHope gives a reason if the nodes show that no tenant's leaving would end the shortage that r tells of.
+func (q *judgement) beyondHope(r message) (reason cause.Reason, explanation string) {
 	short := shortResource.FindStringSubmatch(r.text)
 	if short == nil || r.Reason != cause.Full || len(q.cluster.Nodes) == 0 || !q.view.IsAccelerator(corev1.ResourceName(short[1])) {
 		return "", ""

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -25,7 +26,9 @@ type finding struct {
 	reason   cause.Reason
 	sentence string
 	// fitted is nil where the nodes were not consulted.
-	fitted   *fit.Result
+	fitted *fit.Result
+	// need is set where it is known apart from the fit.
+	need     *pool.Size
 	evidence []verdict.Evidence
 	notes    []string
 }
@@ -38,12 +41,17 @@ type judgement struct {
 	view      *fit.View
 	owners    owners
 	histories map[object]history
+	// groups has the waiting pods that must run at once with others.
+	groups map[*state.Pod]*group
+	needs  map[*group]*pool.Size
 	// matches saves reading the same message again for each of many pods.
 	matches map[string]message
 	// withRoom is nil until it is needed.
 	withRoom []string
 
 	findings []finding
+	// hopeless counts the findings that no rerun could overcome.
+	hopeless int
 	setAside []verdict.Evidence
 	notes    []string
 }
@@ -57,6 +65,7 @@ func Job(cluster *state.Cluster, own fit.Ownership, options fit.Options) (verdic
 	q.owners = ownersOf(cluster, own)
 	q.histories = q.readEvents()
 	q.owners.addDeleted(q.histories)
+	q.groups, q.needs = q.findGroups(), map[*group]*pool.Size{}
 	q.judgePods()
 	q.judgeWorkloads()
 	q.judgeDeleted()
@@ -112,7 +121,11 @@ func (q *judgement) conclude() (verdict.Verdict, *fit.Result) {
 		}
 	}
 	if count > 1 {
-		notes = append(notes, fmt.Sprintf("%d of the job's pods or workloads show the same cause.", count))
+		amount := strconv.Itoa(count)
+		if q.isSettled() {
+			amount = "At least " + amount
+		}
+		notes = append(notes, amount+" of the job's pods or workloads show the same cause.")
 	}
 	result.Evidence = firstFew(result.Evidence)
 	result.SetAside = firstFew(append(outranked, q.setAside...))
@@ -121,6 +134,14 @@ func (q *judgement) conclude() (verdict.Verdict, *fit.Result) {
 	fitted := lead.fitted
 	if fitted != nil {
 		fitted, result.Need = q.view.Whole(fitted, alike)
+	}
+	// The group is the need, unless more than that must share a node or a rack.
+	if need := lead.need; need != nil && (result.Need == nil || result.Need.SameDomain == "" || result.Need.Pods < need.Pods) {
+		whole := *need
+		if result.Need != nil {
+			whole.SameDomain = result.Need.SameDomain
+		}
+		result.Need = &whole
 	}
 	return result, fitted
 }
@@ -142,6 +163,26 @@ func (q *judgement) nothingFound() finding {
 		cause: cause.Other, reason: cause.NoEvidence,
 		sentence: fmt.Sprintf("None of the job's work in namespace %s was left waiting for GPUs.", strings.Join(q.own.Namespaces, ", ")),
 	}
+}
+
+func (q *judgement) add(f finding) {
+	if q.findings = append(q.findings, f); f.cause == cause.Unsatisfiable {
+		q.hopeless++
+	}
+}
+
+// isSettled reports whether more findings could change nothing that is shown. Each that never fits takes a look at every node.
+func (q *judgement) isSettled() bool { return q.hopeless > maxQuotations }
+
+// noteGap tells of a missing right that only some jobs need.
+func (q *judgement) noteGap(kinds ...state.Kind) (found bool) {
+	for _, gap := range q.cluster.Gaps {
+		if slices.Contains(kinds, gap.Kind) {
+			q.note(gap.Message)
+			found = true
+		}
+	}
+	return found
 }
 
 func (q *judgement) note(text string) {

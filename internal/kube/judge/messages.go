@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	kindPod      = "Pod"
-	kindWorkload = "Workload"
+	kindPod        = "Pod"
+	kindWorkload   = "Workload"
+	schedulerError = "SchedulerError"
 )
 
 // object names a pod, a workload or the owner of one.
@@ -28,7 +29,7 @@ func (o object) quote(r message) verdict.Evidence {
 	return verdict.Evidence{Subject: strings.ToLower(o.kind) + " " + o.namespace + "/" + o.name, Text: r.text, Signature: r.ID}
 }
 
-// readMessage is one event, condition or status, with what the catalogue makes of it.
+// message is one event, condition or status, with what the catalogue makes of it.
 // Its Cause is empty if the catalogue does not know it.
 type message struct {
 	signature.Match
@@ -36,6 +37,9 @@ type message struct {
 	word, text  string
 	uid         string
 	first, last time.Time
+	obstacles   signature.Obstacles
+	// isStatus is set on the condition that says why the work has not been placed or admitted.
+	isStatus, isKueues bool
 }
 
 // silence stands in where nobody has said why work waits.
@@ -71,13 +75,15 @@ func (q *judgement) readMessage(word, text string) message {
 		if r.Match, known = signature.Shortages.Find(line); !known {
 			r.Match = wordsOfLoss[word]
 		}
+		r.obstacles = signature.ObstaclesIn(text)
 	}
 	if word == "TaintManagerEviction" && strings.HasPrefix(text, "Marking") {
 		r.Match = wordsOfLoss["NodeLost"]
 	}
-	if r.Resource == signature.ResourceClaim || slices.ContainsFunc(q.options.Resources, func(name string) bool { return isShortOf(text, name) }) {
-		r.Accelerator = true
+	if slices.ContainsFunc(q.options.Resources, func(name string) bool { return isShortOf(text, name) }) {
+		r.Accelerator, r.obstacles.Beside = true, ""
 	}
+	r.Accelerator = r.Accelerator || r.Resource == signature.ResourceClaim
 	q.matches[line] = r
 	return r
 }
@@ -130,14 +136,14 @@ func (r message) refuses() bool {
 	if r.Ends == signature.Placement || r.Ends == signature.Admission || r.Ends == signature.Creation {
 		return r.About == signature.Pod && r.word != "NodeNotReady"
 	}
-	return r.Cause == "" && (r.word == "FailedScheduling" || r.word == "Unschedulable")
+	return r.Cause == "" && (r.isStatus || r.word == "FailedScheduling" || r.word == "Unschedulable")
 }
 
 // refusal is the last word on why the work waits. An autoscaler's counts only if nobody else has spoken.
 func (s history) refusal() (message, bool) {
 	tests := []func(message) bool{
 		func(r message) bool {
-			return r.refuses() && !r.Autoscaler && !r.Weak && (r.Cause != "" || r.unmodelled())
+			return r.refuses() && !r.Autoscaler && !r.Weak && (r.Cause != "" || r.obstacles.Unknown || r.obstacles.Placement || r.word == schedulerError || r.isStatus && r.isKueues)
 		},
 		func(r message) bool { return r.refuses() && r.Cause != "" },
 		message.refuses,
@@ -150,16 +156,24 @@ func (s history) refusal() (message, bool) {
 	return message{}, false
 }
 
-var unmodelledObstacle = signature.Lazy(`(?i)volume|topology spread|no available disk|free storage`)
-
-// unmodelled reports whether the scheduler names an obstacle that the fit may not have seen.
-func (r message) unmodelled() bool { return unmodelledObstacle().MatchString(r.text) }
+// isPuzzling reports whether the refusal names an obstacle that the fit cannot have seen, or is not understood at all.
+func (r message) isPuzzling() bool {
+	o := r.obstacles
+	return o.Unknown || r.Cause == "" && !o.Counted && !o.Gang && !o.Placement && r.text != r.word
+}
 
 // growth finds an autoscaler's word that overturns "can never fit", given why no present node fits.
 // A node on its way overturns any reason. A limit or a back-off is told of
 // every node group alike, so it counts only where the pool seems to be at zero.
 func (s history) growth(never cause.Reason) (message, bool) {
-	return s.latest(func(r message) bool { return r.Lifts(never) })
+	// By then the autoscalers have given up on a node. The event lives for an hour.
+	const timeToProvision = 15 * time.Minute
+	return s.latest(func(r message) bool {
+		overtaken := r.Autoscaler && slices.ContainsFunc(s, func(next message) bool {
+			return next.last.Sub(r.last) > timeToProvision || next.last.After(r.last) && next.Autoscaler && next.Cause != cause.Saturation
+		})
+		return r.Lifts(never) && !overtaken
+	})
 }
 
 // aboutAccelerator guesses from the messages alone whether the work wanted GPUs.
@@ -176,9 +190,6 @@ func (s history) aboutAccelerator(r message) bool {
 func byWords(about object, s history, r message, gpuWork bool) finding {
 	f := finding{cause: r.Cause, reason: r.Reason, evidence: []verdict.Evidence{about.quote(r)}}
 	explanation := r.Explanation
-	if r.Reason == cause.Cordoned {
-		f.cause = cause.Unsatisfiable // as the fit has it: no tenant's leaving lifts a cordon
-	}
 	if f.cause == cause.Unsatisfiable {
 		if grows, ok := s.growth(cmp.Or(r.AlsoMeans, r.Reason)); ok {
 			f.cause, f.reason, explanation = cause.Saturation, cause.ScalingUp, grows.Explanation
@@ -188,6 +199,10 @@ func byWords(about object, s history, r message, gpuWork bool) finding {
 	switch {
 	case r.Cause == "":
 		f.cause, f.reason, explanation = cause.Other, cause.NotModelled, "Its scheduler names no shortage of GPUs."
+	case r.Cause == cause.Saturation && (r.obstacles.Unknown || r.obstacles.Placement):
+		return notModelled(about, r)
+	case f.reason == cause.Full && r.obstacles.Beside != "" && gpuWork:
+		f.reason, explanation = r.obstacles.Beside, "On the nodes with free GPUs, other tenants had used up something else that it needs."
 	case f.cause == cause.Saturation && !gpuWork:
 		f.cause, f.reason, explanation = cause.Other, cause.NotGPUWork, "Nothing shows that it wanted a GPU."
 	}

@@ -36,6 +36,8 @@ func Need(cluster *state.Cluster, own fit.Ownership, options fit.Options, need f
 	case supplyUnread || !view.KnowsUsage(o.Resource) && (!never || need.Autoscaling):
 		v.Cause, v.Reason, v.Need = cause.Unknown, cause.Unreadable, nil
 		v.Message = "The nodes, or what runs on them, could not be read, so it is not known whether GPUs are free."
+	case o.Outage:
+		v.Cause = cause.Infrastructure
 	case never && need.Autoscaling:
 		v.Reason = cause.ScalingUp
 		v.Message = fmt.Sprintf("The job needs %s, and the pool has yet to grow: %s.", size, o.Why)

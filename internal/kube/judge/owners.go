@@ -49,6 +49,8 @@ type family struct {
 	newestPod time.Time
 	// example is one of its pods, or nil.
 	example *state.Pod
+	// active counts those that have not ended.
+	active int
 }
 
 func ownersOf(cluster *state.Cluster, own fit.Ownership) owners {
@@ -80,7 +82,10 @@ func (k *owners) addPod(pod *state.Pod, own fit.Ownership) {
 	for _, owner := range detail.Owners {
 		name := object{namespace: pod.Namespace, name: owner.Name}
 		f := k.families[name]
-		k.families[name] = family{max(f.belonging, belongingOf(own, pod.Labels)), later(f.newestPod, pod.Created), pod}
+		if isActive(pod) {
+			f.active++
+		}
+		k.families[name] = family{max(f.belonging, belongingOf(own, pod.Labels)), later(f.newestPod, pod.Created), pod, f.active}
 		// A StatefulSet's pods differ in their last part, and are not replacements of one another.
 		if pod.Node != "" && pod.Phase != corev1.PodFailed && owner.Kind != "StatefulSet" {
 			raise(k.placedStems, stemOf(pod.Namespace, pod.Name), pod.Created)
@@ -171,4 +176,8 @@ func conditionOf(pod *state.Pod, kind corev1.PodConditionType) corev1.PodConditi
 		}
 	}
 	return corev1.PodCondition{}
+}
+
+func isActive(pod *state.Pod) bool {
+	return !pod.Deleted && !pod.Terminating && pod.Phase != corev1.PodSucceeded && pod.Phase != corev1.PodFailed
 }

@@ -3,28 +3,26 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
-	"github.com/gpurerun/gpu-rerun/internal/pool"
-	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 const (
 	whyIgnored  = "ignore-pods matches it"
 	whyPredates = "it was there before this job began"
 	whyPlaced   = "the pod was placed afterwards"
+	whyNotSeen  = "its events do not show that it was still waiting when it was deleted"
 	whyReplaced = "a pod that took its place was placed"
 )
 
 func (q *judgement) judgePods() {
 	for i := range q.cluster.Pods {
 		pod := &q.cluster.Pods[i]
-		if !q.own.MayOwn(pod) {
+		if !q.own.MayOwn(pod) || q.isSettled() {
 			continue
 		}
 		about := object{kindPod, pod.Namespace, pod.Name}
@@ -41,14 +39,58 @@ func (q *judgement) judgePods() {
 			q.judgePlaced(about, pod, s)
 		case pod.Deleted && (q.owners.present[about].After(pod.Created) || q.owners.replaced(about, s.end())):
 			q.putAside(about, s, "another pod took its place")
+		case fit.Waits(pod) && q.eventsOverrule(about, detailOf(pod).UID, pod.Missed, "Scheduled"):
+			q.putAside(about, s, whyNotSeen)
 		case fit.Waits(pod):
 			q.judgeWaiting(about, pod, s)
 		default:
 			// It ended without ever having had a node, as under a Job's deadline.
 			if r, ok := s.refusal(); ok {
-				q.findings = append(q.findings, byWords(about, s, r, q.view.AsksForAccelerator(pod)))
+				q.addAbout(pod, byWords(about, s, r, q.view.AsksForAccelerator(pod)))
 			}
 		}
+	}
+}
+
+// eventsOverrule reports whether the last that was seen of waiting work is out of date: an
+// event says that it got its place, or it went unseen and no event says that it was refused.
+func (q *judgement) eventsOverrule(about object, uid string, missed bool, placements ...string) bool {
+	events := q.histories[about].of(uid)
+	last, _ := events.latest(func(r message) bool { return r.refuses() || r.uid != "" && slices.Contains(placements, r.word) })
+	placed := slices.Contains(placements, last.word) || about.kind == kindPod && slices.ContainsFunc(events, func(r message) bool {
+		return uid != "" && r.uid == uid && slices.Contains(placements, r.word) // a pod is placed only once
+	})
+	return placed && (missed || about.kind == kindPod && uid != "") || missed && last.word == ""
+}
+
+// addAbout adds a finding about a pod, with what its spec tells beyond the finding itself.
+func (q *judgement) addAbout(pod *state.Pod, f finding) {
+	if f.cause == cause.Saturation && pod.Node == "" && q.view.LacksVolumes(pod) {
+		f = q.volumesUnread(pod, f)
+	}
+	if f.cause == cause.Other {
+		q.add(f)
+		return
+	}
+	if size := q.view.Asked(pod); f.fitted == nil && size.PerPod > 0 {
+		f.fitted = &fit.Result{Resource: size.Resource, PerPod: size.PerPod}
+	}
+	if g := q.groups[pod]; g != nil && max(g.Size, len(g.Placed)+len(g.Waiting)) > 1 {
+		if _, known := q.needs[g]; !known {
+			q.needs[g] = q.view.SizeOf(g.Group)
+		}
+		f.need = q.needs[g]
+	}
+	q.add(f)
+}
+
+func (q *judgement) volumesUnread(pod *state.Pod, f finding) finding {
+	if !q.noteGap(state.KindVolumes, state.KindVolumeClaims) {
+		q.note("If this is a snapshot, save persistentvolumes and persistentvolumeclaims in it too.")
+	}
+	return finding{
+		cause: cause.Other, reason: cause.NotModelled, evidence: f.evidence,
+		sentence: fmt.Sprintf("Pod %s was kept waiting while GPUs were busy, but its volumes could not be read, and they may keep it off every node.", pod.Name),
 	}
 }
 
@@ -61,7 +103,7 @@ func (q *judgement) historyOfPod(about object, pod *state.Pod) history {
 	})
 	if c := conditionOf(pod, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
 		r := q.readMessage(c.Reason, c.Message)
-		r.last = later(c.LastTransitionTime.Time, s.end())
+		r.last, r.isStatus = later(c.LastTransitionTime.Time, s.end()), c.Reason != corev1.PodReasonSchedulingGated
 		s = append(s, r)
 	}
 	if c := conditionOf(pod, corev1.DisruptionTarget); c.Status == corev1.ConditionTrue {
@@ -92,7 +134,7 @@ func (q *judgement) judgePlaced(about object, pod *state.Pod, s history) {
 	case f.cause == cause.Saturation && (pod.Phase == corev1.PodRunning || pod.Phase == corev1.PodSucceeded || q.owners.replaced(about, pod.Created)):
 		q.putQuoteAside(f.evidence[0], whyReplaced)
 	default:
-		q.findings = append(q.findings, f)
+		q.addAbout(pod, f)
 	}
 }
 
@@ -111,11 +153,8 @@ func (q *judgement) judgeWaiting(about object, pod *state.Pod, s history) {
 		q.judgeFit(about, pod, s, gpuWork)
 	case refused:
 		f := byWords(about, s, r, gpuWork)
-		if size := q.view.Asked(pod); size.PerPod > 0 {
-			f.fitted = &fit.Result{Resource: size.Resource, PerPod: size.PerPod}
-		}
 		f.notes = append(f.notes, "The nodes could not be read, so this rests on the scheduler's message.")
-		q.findings = append(q.findings, f)
+		q.addAbout(pod, f)
 	default:
 		q.notConsidered(about, "the scheduler has said nothing of it")
 	}
@@ -125,128 +164,4 @@ func (q *judgement) notConsidered(about object, why string) {
 	q.findings = append(q.findings, finding{
 		cause: cause.Other, reason: cause.NotConsidered, sentence: fmt.Sprintf("%s has no node, but %s.", about, why),
 	})
-}
-
-// judgeFit weighs what the nodes show against what the scheduler said. The fit
-// leaves constraints out but invents none, so its "never" is sure, and its "now" is not.
-func (q *judgement) judgeFit(about object, pod *state.Pod, s history, gpuWork bool) {
-	r, refused := s.refusal()
-	fitted := q.view.Fit(pod)
-	var f finding
-	switch {
-	case refused && outsideFit(pod, fitted, r):
-		f = byWords(about, s, r, gpuWork)
-	case fitted.When == pool.FitsNever:
-		f = q.byFit(about, fitted, s, gpuWork)
-	case r.unmodelled() && r.Cause != cause.Saturation:
-		f = notModelled(about, r)
-	case fitted.When == pool.FitsLater:
-		f = q.byFit(about, fitted, s, gpuWork)
-	case !refused:
-		q.notConsidered(about, "it fits, and the scheduler has yet to place it")
-		return
-	default:
-		f = q.despiteRoom(about, pod, fitted, s, gpuWork)
-	}
-	f.notes = append(f.notes, unmodelledNotes(about, fitted)...)
-	q.findings = append(q.findings, f)
-}
-
-func unmodelledNotes(about object, fitted *fit.Result) []string {
-	if fitted == nil || len(fitted.Unmodelled) == 0 || fitted.When == pool.FitsNever {
-		return nil
-	}
-	return []string{fmt.Sprintf("Not modelled for %s %s: %s. For that, the verdict leans on the scheduler's message.",
-		strings.ToLower(about.kind), about.name, strings.Join(fitted.Unmodelled, "; "))}
-}
-
-// outsideFit reports whether the refusal is about something that the nodes and pods do not show.
-func outsideFit(pod *state.Pod, fitted *fit.Result, r message) bool {
-	switch {
-	case pod.Deleted && slices.Contains([]cause.Reason{cause.PodAffinity, cause.OwnPods, cause.NoSuchDevice}, fitted.Reason):
-		return true // the job's pods and claims are no longer those that it waited beside
-	case fitted.When == pool.FitsNever:
-		// DRA can serve a request that looks like a device plugin's.
-		return fitted.Reason == cause.NoGPUs && r.System == "DRA" && len(detailOf(pod).Spec.ResourceClaims) == 0
-	}
-	// Such as a limit of its own scheduler's queue.
-	return r.Cause == cause.Unsatisfiable && r.System != "kube-scheduler" && !r.Autoscaler
-}
-
-func notModelled(about object, r message) finding {
-	return finding{
-		cause: cause.Other, reason: cause.NotModelled, evidence: []verdict.Evidence{about.quote(r)},
-		sentence: fmt.Sprintf("%s was kept waiting by a volume or a spread constraint, not by a lack of GPUs.", about),
-	}
-}
-
-// despiteRoom judges a pod that the scheduler refused although some node seems to have room.
-func (q *judgement) despiteRoom(about object, pod *state.Pod, fitted *fit.Result, s history, gpuWork bool) finding {
-	r, _ := s.refusal()
-	f := byWords(about, s, r, gpuWork)
-	f.fitted = fitted
-	known := q.view.KnowsUsage(fitted.Resource)
-	switch {
-	case r.unmodelled() && (r.Cause != cause.Saturation || known && fitted.Busy == 0):
-		// No suitable node is short of GPUs: any shortage that the message names is on nodes that never suit.
-		return notModelled(about, r)
-	case !known:
-		f.notes = append(f.notes, "Other tenants' use could not be read, so this rests on the scheduler's message.")
-		if f.cause == cause.Unsatisfiable && r.ID == "scheduler-too-large" && gpuWork {
-			// The nodes show one that is large enough.
-			f.cause, f.reason, f.sentence = cause.Saturation, cause.Full, sentenceAbout(about, "was kept waiting", "No node had enough free for it.")
-		}
-	case r.System == "DRA" && f.cause == cause.Saturation && len(fitted.Unmodelled) > 0 && fitted.PerPod > 0 && !fitted.Contended && !pod.Deleted:
-		f.cause, f.reason = cause.Unsatisfiable, cause.NoSuchDevice
-		f.sentence = fmt.Sprintf("%s was refused although no other tenant holds a device that it could use, so none matches its claim.", about)
-	case len(fitted.Unmodelled) > 0 || fit.OtherScheduler(pod) != "":
-	case f.cause == cause.Saturation:
-		f.notes = append(f.notes, "Room for it has come free since the scheduler said so.")
-	case f.cause == cause.Unsatisfiable && r.Accelerator:
-		f.cause, f.reason = cause.Saturation, cause.ScalingUp
-		f.sentence = sentenceAbout(about, "was kept waiting", "The node that can take it came too late.")
-	case f.cause == cause.Unsatisfiable:
-		f.cause, f.reason, f.fitted = cause.Other, cause.NotConsidered, nil
-		f.sentence = fmt.Sprintf("%s was refused at first, but it fits now and no shortage of GPUs was named.", about)
-	}
-	return f
-}
-
-// byFit words a fit that is later or never.
-func (q *judgement) byFit(about object, fitted *fit.Result, s history, gpuWork bool) finding {
-	f := finding{cause: cause.Saturation, reason: fitted.Reason, fitted: fitted}
-	who := about.String()
-	if fitted.PodSet != "" {
-		who = fmt.Sprintf("Pod set %s of workload %s", fitted.PodSet, about.name)
-	}
-	f.sentence = fmt.Sprintf("%s cannot start: %s.", who, fitted.Why)
-	if fitted.PerPod > 0 {
-		f.sentence = fmt.Sprintf("%s needs %s, but %s.", who, fitted.Size(), fitted.Why)
-	}
-	r, refused := s.refusal()
-	if !refused {
-		r = silence
-	}
-	f.evidence = []verdict.Evidence{about.quote(r)}
-
-	never := fitted.Reason
-	if len(q.cluster.Nodes) == 0 {
-		never = cause.NoGPUs
-	}
-	if grows, ok := s.growth(never); ok {
-		f.evidence = append(f.evidence, about.quote(grows))
-		if fitted.When == pool.FitsNever {
-			f.reason, f.sentence = cause.ScalingUp, sentenceAbout(about, "was waiting for a new node", grows.Explanation)
-		}
-	} else if fitted.When == pool.FitsNever {
-		f.cause = cause.Unsatisfiable
-		if about.kind == kindPod && len(q.own.Ignore) == 0 {
-			f.notes = append(f.notes, "If a test keeps such a pod Pending on purpose, name its labels in ignore-pods.")
-		}
-	}
-	if f.cause == cause.Saturation && !gpuWork {
-		f.cause, f.reason, f.fitted = cause.Other, cause.NotGPUWork, nil
-		f.sentence = fmt.Sprintf("%s was kept waiting, but it asks for no GPU.", about)
-	}
-	return f
 }

@@ -17,7 +17,7 @@ import (
 func (q *judgement) judgeWorkloads() {
 	for i := range q.cluster.Queues.Workloads {
 		w := &q.cluster.Queues.Workloads[i]
-		if !q.own.Covers(w.Namespace) {
+		if !q.own.Covers(w.Namespace) || q.isSettled() {
 			continue
 		}
 		about := object{kindWorkload, w.Namespace, w.Name}
@@ -35,8 +35,10 @@ func (q *judgement) judgeWorkloads() {
 			if f, ok := q.disruption(about, s, true); ok {
 				q.findings = append(q.findings, f)
 			}
+		case q.eventsOverrule(about, w.UID, w.Missed, "QuotaReserved", "Admitted"):
+			q.putAside(about, s, whyNotSeen)
 		default:
-			q.findings = append(q.findings, q.judgeQueued(about, w, s))
+			q.add(q.judgeQueued(about, w, s))
 		}
 	}
 }
@@ -54,7 +56,9 @@ func (q *judgement) historyOfWorkload(about object, w *state.Workload) history {
 	s := q.histories[about].of(w.UID)
 	for _, c := range w.Conditions {
 		if c.Type == "QuotaReserved" && c.Status == metav1.ConditionFalse || c.Type == "Evicted" && c.Status == metav1.ConditionTrue {
-			s = append(s, q.readMessage(c.Reason, c.Message))
+			r := q.readMessage(c.Reason, c.Message)
+			r.isStatus, r.isKueues = c.Type == "QuotaReserved" && c.Message != "" && !holds(w, "Evicted"), true
+			s = append(s, r)
 		}
 	}
 	return s
@@ -76,16 +80,22 @@ func (q *judgement) judgeQueued(about object, w *state.Workload, s history) find
 	fitted := q.view.FitWorkload(w, func(podSet, flavor string) bool { return tooSmallFor(r.text, podSet, flavor) })
 	var f finding
 	switch {
-	case fitted != nil && fitted.When == pool.FitsNever && r.word != "Inadmissible" && r.word != "Misconfigured",
-		fitted != nil && fitted.When == pool.FitsLater && (r.Cause == "" || r.Reason == cause.Topology):
-		f = q.byFit(about, fitted, s, gpuWork)
+	case fitted != nil && fitted.When == pool.FitsNever && !refusesOutright(r),
+		fitted != nil && fitted.When == pool.FitsLater && !fitted.Skimmed && (!refused || r.Reason == cause.Topology):
+		who := about.String()
+		if fitted.PodSet != "" {
+			who = fmt.Sprintf("Pod set %s of workload %s", fitted.PodSet, about.name)
+		}
+		f = q.byFit(about, who, fitted, r, s, gpuWork)
+	case refused && r.Cause == "":
+		return q.stillQueued(about, s, "Kueue names no shortage of GPUs")
 	case refused:
 		f = byWords(about, s, r, gpuWork)
 		f.fitted = fitted
 		if fitted == nil && r.Reason == cause.Topology {
 			f.notes = append(f.notes, "The nodes were not consulted, and Kueue words a busy domain like one that is too small.")
 		}
-	case len(w.Conditions) == 0 && gpuWork && fitted != nil && fitted.Contended:
+	case len(w.Conditions) == 0 && gpuWork && fitted != nil && q.view.IsContended(fitted.Resource):
 		// A strictly ordered queue tries only its first workload, and says nothing of the rest.
 		f = finding{
 			cause: cause.Saturation, reason: cause.Queued, fitted: fitted, evidence: []verdict.Evidence{about.quote(silence)},
@@ -97,8 +107,16 @@ func (q *judgement) judgeQueued(about object, w *state.Workload, s history) find
 	if lost, ok := q.disruption(about, s, gpuWork); ok {
 		f.evidence = append(f.evidence, lost.evidence...)
 	}
+	if fitted == nil && f.cause != cause.Other {
+		f.need = q.view.SizeOfWorkload(w)
+	}
 	f.notes = append(f.notes, unmodelledNotes(about, fitted)...)
 	return f
+}
+
+// refusesOutright reports whether Kueue turned the workload away before it looked at any quota or node.
+func refusesOutright(r message) bool {
+	return r.word == "Inadmissible" || r.word == "Misconfigured" || r.Cause == cause.Unsatisfiable && !strings.Contains(r.text, "flavors to pod set")
 }
 
 // stillQueued judges a workload that waits with no word of a shortage.
@@ -137,8 +155,8 @@ func (q *judgement) judgeChecks(about object, w *state.Workload, gpuWork bool) f
 var flavorOverMaximum = regexp.MustCompile(`insufficient quota for \S+ in flavor ([\w.-]*\w)`)
 
 // tooSmallFor reports whether Kueue's message rules a flavor out for a pod set. That covers what a cohort could lend.
-func tooSmallFor(sentence, podSet, flavor string) bool {
-	_, reasons, _ := strings.Cut(sentence, "pod set "+podSet+": ")
+func tooSmallFor(text, podSet, flavor string) bool {
+	_, reasons, _ := strings.Cut(text, "pod set "+podSet+": ")
 	reasons, _, _ = strings.Cut(reasons, "flavors to pod set ")
 	return slices.ContainsFunc(flavorOverMaximum.FindAllStringSubmatch(reasons, -1), func(found []string) bool { return found[1] == flavor })
 }

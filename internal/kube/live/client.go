@@ -41,10 +41,17 @@ var silenceClientLog = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.D
 // client sends GET requests, and nothing else.
 type client struct {
 	*connection
-	// transport is replaced when the kubeconfig's credentials change.
-	transport atomic.Pointer[http.Client]
-	silence   time.Duration
+	// login is replaced when the kubeconfig's credentials change.
+	login   atomic.Pointer[login]
+	silence time.Duration
 }
+
+type login struct {
+	*http.Client
+	*connection
+}
+
+func (c *client) scrub(text string) string { return c.login.Load().scrub(c.connection.scrub(text)) }
 
 func newClient(conn *connection) (*client, error) {
 	c := &client{connection: conn, silence: silenceLimit}
@@ -56,11 +63,11 @@ func (c *client) authenticateAs(conn *connection) error {
 	if err != nil {
 		return fmt.Errorf("the kubeconfig's credentials or certificates are not usable (%s); check that it was copied whole", conn.scrub(err.Error()))
 	}
-	c.transport.Store(&http.Client{
+	c.login.Store(&login{&http.Client{
 		Transport: transport,
 		// The transport would send the token wherever a redirect led.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	})
+	}, conn})
 	return nil
 }
 
@@ -78,8 +85,20 @@ type reply struct {
 	protobuf bool
 }
 
-// get hands the answer to consume. It fails if the server falls silent.
+// get hands the answer to consume. After a 401 it tries once more, with the credentials as they are now.
 func (c *client) get(ctx context.Context, r request, consume func(reply) error) error {
+	err := c.getOnce(ctx, r, consume)
+	if codeOf(err) != http.StatusUnauthorized {
+		return err
+	}
+	if conn, unusable := resolve(c.source); unusable == nil && conn.clusterKey() == c.clusterKey() && c.authenticateAs(conn) == nil {
+		return c.getOnce(ctx, r, consume)
+	}
+	return err
+}
+
+// getOnce fails if the server falls silent.
+func (c *client) getOnce(ctx context.Context, r request, consume func(reply) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.silence, func() { cancel(errSilent) })
@@ -107,7 +126,7 @@ func (c *client) exchange(ctx context.Context, r request, watchdog *time.Timer, 
 		req.Header.Set("Accept-Encoding", "gzip")
 	}
 	// An exec credential plugin runs inside Do, and does not heed ctx.
-	resp, err := wire.Abandonable(ctx, func() (*http.Response, error) { return c.transport.Load().Do(req) }) //nolint:bodyclose // closed below, or by the end of ctx
+	resp, err := wire.Abandonable(ctx, func() (*http.Response, error) { return c.login.Load().Do(req) }) //nolint:bodyclose // closed below, or by the end of ctx
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,10 @@ import (
 type connection struct {
 	config *rest.Config
 	// server has no user name or password, so it can be shown.
-	server      *url.URL
-	namespace   string
-	secrets     []string
-	inContainer bool
+	server    *url.URL
+	namespace string
+	secrets   []string
+	source    Source
 }
 
 // resolve reads the source's kubeconfig. It sends nothing.
@@ -51,7 +51,7 @@ func resolve(source Source) (*connection, error) {
 	if err := adaptUser(user); err != nil {
 		return nil, err
 	}
-	c := &connection{namespace: cmp.Or(chosen.Namespace, state.DefaultNamespace), secrets: secretsIn(found.Config), inContainer: source.InContainer}
+	c := &connection{namespace: cmp.Or(chosen.Namespace, state.DefaultNamespace), secrets: secretsIn(found.Config), source: source}
 	c.config, err = clientcmd.NewNonInteractiveClientConfig(*found.Config, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err == nil {
 		err = rest.LoadTLSFiles(c.config)

@@ -44,7 +44,7 @@ func (c *client) discoverGroup(ctx context.Context, group metav1.APIGroup, versi
 			return err
 		}
 		for _, resource := range wire.Resources {
-			if unknown(resource) && slices.ContainsFunc(served.APIResources, func(s metav1.APIResource) bool { return s.Name == string(resource.Kind) }) {
+			if unknown(resource) && slices.ContainsFunc(served.APIResources, func(s metav1.APIResource) bool { return s.Name == resource.Kind.Plural() }) {
 				versions[resource.Kind] = version.Version
 			}
 		}

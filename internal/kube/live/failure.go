@@ -73,7 +73,7 @@ func (c *client) explain(err error, tried access) string {
 	case code == http.StatusUnauthorized:
 		return fmt.Sprintf("the cluster at %s did not accept the credentials (%s); the kubeconfig's token or certificate is wrong or has expired, so renew it", c.server, c.scrub(err.Error()))
 	case code == http.StatusForbidden:
-		return fmt.Sprintf("the kubeconfig's user may not %s %s (%s). Add %s", tried.verb, tried.what(), c.scrub(err.Error()), tried.rule(string(tried.resource.Kind)))
+		return fmt.Sprintf("the kubeconfig's user may not %s %s (%s). Add %s", tried.verb, tried.what(), c.scrub(err.Error()), tried.rule(tried.resource.Kind.Plural()))
 	case mayPass(err) && code != 0:
 		return fmt.Sprintf("the cluster at %s could not %s %s (%s); it is overloaded or unwell, so try again later", c.server, tried.verb, tried.what(), c.scrub(err.Error()))
 	case code != 0, errors.As(err, &wire.MalformedError{}):
@@ -106,7 +106,7 @@ func (c *client) explainTransport(err error) string {
 		return fmt.Sprintf("the TLS certificate of the cluster at %s is not trusted (%s); check the kubeconfig's certificate-authority-data and server name", c.server, cause)
 	case strings.Contains(cause, "tls: "), errors.Is(err, http.ErrSchemeMismatch):
 		return fmt.Sprintf("TLS to the cluster at %s failed (%s); check the kubeconfig's server, and that its client certificate has not expired", c.server, cause)
-	case c.inContainer && isLoopback(c.server.Hostname()):
+	case c.source.InContainer && isLoopback(c.server.Hostname()):
 		return fmt.Sprintf("cannot reach the cluster at %s (%s): in a container action a loopback address is the container itself, not the runner; %s", c.server, cause, useNativeAction)
 	case errors.Is(err, errSilent), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Sprintf("cannot reach the cluster at %s (timed out with no complete answer); check that it is up, that no firewall or VPN is in the way, and that no credential plugin is waiting for input", c.server)

@@ -34,10 +34,10 @@ func (f feed) what() string {
 	switch {
 	case f.namespace != "":
 		return fmt.Sprintf("%s in namespace %q", f.resource.Kind, f.namespace)
-	case f.resource.Namespaced:
+	case f.resource.Is(wire.Namespaced):
 		return fmt.Sprintf("%s in all namespaces", f.resource.Kind)
 	}
-	return string(f.resource.Kind)
+	return f.resource.Kind.Plural()
 }
 
 func (f feed) request(resourceVersion string) request {
@@ -48,7 +48,7 @@ func (f feed) request(resourceVersion string) request {
 	if f.namespace != "" {
 		r.path += "/namespaces/" + url.PathEscape(f.namespace)
 	}
-	r.path += "/" + string(f.resource.Kind)
+	r.path += "/" + f.resource.Kind.Plural()
 	if f.unfinished {
 		r.query.Set("fieldSelector", "status.phase!=Succeeded,status.phase!=Failed")
 	}
@@ -96,11 +96,7 @@ func (r *reader) list(ctx context.Context, f feed) listing {
 				}
 				return err
 			}
-			if body.protobuf {
-				result.resourceVersion, err = wire.NewProtobufStream(body).List(each)
-			} else {
-				result.resourceVersion, err = wire.ListJSON(body, each)
-			}
+			result.resourceVersion, err = wire.List(body, body.protobuf, each)
 			if errors.Is(err, io.EOF) {
 				return io.ErrUnexpectedEOF
 			}
@@ -116,7 +112,7 @@ func (r *reader) list(ctx context.Context, f feed) listing {
 // wants leaves out other tenants' finished pods, and whatever a server sends from the wrong namespace.
 func (r *reader) wants(f feed, o state.Object) bool {
 	if f.namespace != "" {
-		return o.ID().Namespace == f.namespace
+		return state.IDOf(o).Namespace == f.namespace
 	}
 	pod, isPod := o.(*state.Pod)
 	return !isPod || pod.Phase != corev1.PodSucceeded && pod.Phase != corev1.PodFailed || slices.Contains(r.namespaces, pod.Namespace)

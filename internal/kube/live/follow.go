@@ -1,8 +1,10 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/kube/timeline"
+	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
 )
 
 // Follower is a view of a cluster that watches keep up to date. It lists each
@@ -27,6 +30,9 @@ type Follower struct {
 	feeds map[state.ID]*followedFeed
 	// heard is when the cluster last reported a change.
 	heard time.Time
+	// answered is when the server last gave a sign of life, and silence is why it gives none now, if so.
+	answered time.Time
+	silence  error
 }
 
 // followedFeed is guarded by the follower's lock.
@@ -34,7 +40,10 @@ type followedFeed struct {
 	// listing has no objects, and an error only until a list succeeds.
 	listing
 	// broken is why the watch is down, if it is.
-	broken error
+	broken      error
+	brokenSince time.Time
+	// expired is set from a 410 until the next list.
+	expired bool
 }
 
 // Follow reads the cluster as Load does, and then follows it until ctx ends or
@@ -59,7 +68,8 @@ func (r *reader) follow(ctx context.Context, kept *timeline.Memory) (*Follower, 
 	for _, l := range listings {
 		f.add(ctx, l)
 	}
-	f.store.Memory = kept
+	f.store.Memory, f.answered = kept, time.Now()
+	f.running.Go(func() { f.listenForSilence(ctx) })
 	if r.purpose == observe {
 		f.running.Go(func() { f.awaitOptionalAPIs(ctx) })
 	}
@@ -94,12 +104,16 @@ func (f *Follower) State() *state.Cluster {
 	return f.stateOf(objects)
 }
 
+// renewalGrace is how long credentials may be refused, since whatever renews them can be a moment late.
+const renewalGrace = 4 * time.Second
+
 // Err is not nil while the server refuses to watch nodes or pods, which waiting
 // will not mend: State is then out of date. It gives the cause and the fix.
 func (f *Follower) Err() error {
 	var messages []string
 	for _, feed := range f.sortedFeeds() {
-		if kind := feed.resource.Kind; isDenied(feed.broken) && (kind == state.KindNodes || kind == state.KindPods) {
+		loggedOut := isLoggedOut(feed.broken) && time.Since(feed.brokenSince) > renewalGrace
+		if kind := feed.resource.Kind; (isDenied(feed.broken) || loggedOut) && (kind == state.KindNodes || kind == state.KindPods) {
 			messages = appendOnce(messages, f.reader.explain(feed.broken, feed.feed, "watch"))
 		}
 	}
@@ -110,6 +124,10 @@ func (f *Follower) Err() error {
 }
 
 func isDenied(err error) bool { return codeOf(err) == http.StatusForbidden }
+
+func isLoggedOut(err error) bool {
+	return codeOf(err) == http.StatusUnauthorized || err != nil && strings.Contains(err.Error(), "getting credentials")
+}
 
 func (f *Follower) sortedFeeds() []followedFeed {
 	f.lock.Lock()
@@ -126,16 +144,23 @@ func (f *Follower) stateOf(objects []state.Object) *state.Cluster {
 	cluster.Now = time.Now().UTC()
 	var listings []listing
 	lost := false
+	f.lock.Lock()
+	answered, silence := f.answered, f.silence
+	f.lock.Unlock()
 	for _, feed := range f.sortedFeeds() {
 		listings = append(listings, feed.listing)
 		kind := feed.resource.Kind
+		if silence != nil && (feed.broken == nil || answered.Before(feed.brokenSince)) {
+			feed.broken, feed.brokenSince = cmp.Or(feed.broken, silence), answered
+		}
 		switch {
-		case feed.broken == nil || kind == state.KindNamespaces:
+		case feed.broken == nil || kind == state.KindNamespaces || feed.resource.Is(wire.Rare):
 		case isDenied(feed.broken):
 			cluster.Warnings = append(cluster.Warnings, "Changes were missed: "+f.reader.explain(feed.broken, feed.feed, "watch"))
 		case !lost && (kind == state.KindNodes || kind == state.KindPods):
 			lost = true
-			cluster.Warnings = append(cluster.Warnings, "This is the cluster as it was last seen: "+f.reader.explain(feed.broken, feed.feed, "watch"))
+			cluster.Warnings = append(cluster.Warnings, fmt.Sprintf("This is the cluster as it was last seen, %s ago: %s",
+				time.Since(feed.brokenSince).Round(time.Second), f.reader.explain(feed.broken, feed.feed, "watch")))
 		}
 	}
 	f.reader.annotate(cluster, listings)
@@ -159,7 +184,7 @@ func (f *Follower) add(ctx context.Context, l listing) {
 
 // accept takes in a successful list. The caller holds the lock.
 func (f *Follower) accept(feed *followedFeed, l listing) {
-	feed.err = nil
+	feed.err, feed.expired, f.answered, f.silence = nil, false, time.Now(), nil
 	f.store.Replace(func(id state.ID) bool { return f.covers(l.feed, id) }, l.objects, time.Now())
 }
 

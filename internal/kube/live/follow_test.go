@@ -1,11 +1,15 @@
 package live
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -64,11 +68,10 @@ func TestFollowListsAgainOnlyAfterA410(t *testing.T) {
 		awaitState(t, f, func(s *state.Cluster) bool {
 			return len(s.Warnings) == 1 && strings.Contains(s.Warnings[0], "as it was last seen")
 		})
-		server.Delete(second)
-		server.Expire()
+		server.Miss(func() { server.Delete(second) })
 		server.Intercept(nil)
 		awaitState(t, f, func(s *state.Cluster) bool { return clustertest.PodsIn(s) == "third@a" && len(s.Warnings) == 0 })
-		if lists := server.Lists("/api/v1/pods"); lists > 2 {
+		if lists := server.Lists("/api/v1/pods"); lists != 2 {
 			t.Errorf("%d lists after a 410, want 2", lists)
 		}
 	})
@@ -91,6 +94,48 @@ func TestFollowNamesTheMissingVerb(t *testing.T) {
 	f := startFollowing(t, server)
 	awaitState(t, f, func(*state.Cluster) bool { return f.Err() != nil })
 	lab.WantError(t, f.Err(), "may not watch", "verbs: [list, watch]")
+}
+
+func TestFollowReloadsItsCredentials(t *testing.T) {
+	t.Parallel()
+	server := clustertest.Start(t)
+	path := lab.WriteFile(t, filepath.Join(t.TempDir(), "kubeconfig"), strings.Replace(server.Kubeconfig(), clustertest.Token, "short-lived", 1))
+	var expired atomic.Bool
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if !expired.Load() {
+			r.Header.Set("Authorization", "Bearer "+clustertest.Token)
+		}
+		return false
+	})
+	f := lab.Must(Follow(t.Context(), Source{Kubeconfig: path}, state.Scope{}))
+	defer f.Close()
+	expired.Store(true)
+	server.CloseClientConnections()
+	lab.Eventually(t, func(context.Context) error {
+		if f.Err() == nil {
+			return errors.New("the refused credentials were not reported")
+		}
+		return nil
+	})
+	lab.WantError(t, f.Err(), "401", "renew it")
+
+	lab.WriteFile(t, path, server.Kubeconfig())
+	server.Put(clustertest.Pod("ci", "later", "", 1))
+	awaitPods(t, f, "later@")
+}
+
+func TestFollowNoticesASilentServer(t *testing.T) {
+	t.Parallel()
+	server := clustertest.Start(t)
+	f := startFollowing(t, server)
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		<-r.Context().Done()
+		return true
+	})
+	age := regexp.MustCompile(`as it was last seen, [1-9]\d*s ago: .*timed out`)
+	awaitState(t, f, func(s *state.Cluster) bool { return slices.ContainsFunc(s.Warnings, age.MatchString) })
+	server.Intercept(nil)
+	awaitState(t, f, func(s *state.Cluster) bool { return len(s.Warnings) == 0 })
 }
 
 func finish(t *testing.T, w *Observer) []string {

@@ -18,7 +18,10 @@ type discoveryError struct{ cause error }
 
 func (e discoveryError) Error() string { return e.cause.Error() }
 
-var groupNames = map[string]string{wire.GroupDRA: "dynamic resource allocation (" + wire.GroupDRA + ")", wire.GroupKueue: "Kueue (" + wire.GroupKueue + ")"}
+var groupNames = map[string]string{
+	wire.GroupDRA: "dynamic resource allocation", wire.GroupKueue: "Kueue", wire.GroupApps: "StatefulSets",
+	wire.GroupVolcano: "Volcano", wire.GroupKAI: "KAI", wire.GroupCoscheduling: "coscheduling",
+}
 
 func (r *reader) verbs() string {
 	if r.purpose == lookOnce {
@@ -47,7 +50,7 @@ func (r *reader) explainGap(gap listing, listings []listing) string {
 	var kinds []string
 	for _, l := range listings {
 		if alike(l) {
-			kinds = append(kinds, string(l.resource.Kind))
+			kinds = append(kinds, l.resource.Kind.Plural())
 		}
 	}
 	where := ""
@@ -84,7 +87,7 @@ func (r *reader) annotate(cluster *state.Cluster, listings []listing) {
 	cluster.Namespaces = r.namespaces
 	readEverywhere := map[state.Kind]bool{}
 	for _, l := range listings {
-		kind, absent := l.resource.Kind, codeOf(l.err) == http.StatusNotFound
+		kind, absent, quiet := l.resource.Kind, codeOf(l.err) == http.StatusNotFound, l.resource.Is(wire.Rare)
 		switch {
 		case l.err == nil:
 			readEverywhere[kind] = readEverywhere[kind] || l.namespace == ""
@@ -92,12 +95,11 @@ func (r *reader) annotate(cluster *state.Cluster, listings []listing) {
 		case readEverywhere[kind]:
 			cluster.Warnings = append(cluster.Warnings, "The job's finished pods were not read: "+r.explain(l.err, l.feed, "list"))
 		case absent && kind != state.KindNodes && kind != state.KindPods:
-			cluster.Notes = appendOnce(cluster.Notes, absenceNote(l.feed, listings))
 		default:
-			cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: l.namespace, Message: r.explainGap(l, listings)})
-			if errors.As(l.err, &discoveryError{}) && l.resource.Namespaced {
+			cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: l.namespace, Message: r.explainGap(l, listings), Quiet: quiet})
+			if errors.As(l.err, &discoveryError{}) && l.resource.Is(wire.Namespaced) {
 				for _, namespace := range r.namespaces {
-					cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: namespace, Message: r.explain(l.err, l.feed, "list")})
+					cluster.Gaps = append(cluster.Gaps, state.Gap{Kind: kind, Namespace: namespace, Message: r.explain(l.err, l.feed, "list"), Quiet: quiet})
 				}
 			}
 		}
@@ -117,17 +119,6 @@ func appendOnce(texts []string, text string) []string {
 		return texts
 	}
 	return append(texts, text)
-}
-
-// absenceNote names the whole group if none of it is served.
-func absenceNote(f feed, listings []listing) string {
-	served := func(l listing) bool {
-		return l.resource.Group == f.resource.Group && codeOf(l.err) != http.StatusNotFound
-	}
-	if slices.ContainsFunc(listings, served) {
-		return fmt.Sprintf("The cluster does not serve %s.", f.resource.Kind)
-	}
-	return fmt.Sprintf("The cluster does not have %s.", groupNames[f.resource.Group])
 }
 
 // selectsNamespaces reports whether any pod's placement depends on namespaces' labels.

@@ -17,6 +17,8 @@ const (
 	refusalPause = 30 * time.Second
 	// relistPause is the longest between lists, for a server whose every watch has expired.
 	relistPause = 5 * time.Minute
+	// quietLimit is how long a server may say nothing before it is asked, and how long it then has to answer.
+	quietLimit = 3 * time.Second
 	// discoveryPause is the time between looks for an API that a test may install.
 	discoveryPause = 3 * time.Second
 )
@@ -67,6 +69,7 @@ func (f *Follower) keepUp(ctx context.Context, feed *followedFeed, l listing) {
 				return false
 			}
 			f.heard = time.Now()
+			f.answered = f.heard
 			f.store.Set(id, o, f.heard)
 			return true
 		})
@@ -101,6 +104,10 @@ func (f *Follower) watchUntilExpired(ctx context.Context, feed *followedFeed, w 
 		started := time.Now()
 		err := w.watch(ctx)
 		if ctx.Err() != nil || expired(err) {
+			f.update(func() bool {
+				feed.expired = expired(err)
+				return false
+			})
 			return
 		}
 		if err != nil {
@@ -134,9 +141,38 @@ func (f *Follower) setBroken(feed *followedFeed, err error) {
 			return false // never listed, so it is a gap already
 		}
 		news := (feed.broken == nil) != (err == nil) || isDenied(feed.broken) != isDenied(err)
+		if feed.broken == nil {
+			feed.brokenSince = time.Now()
+		}
 		feed.broken = err
 		return news
 	})
+}
+
+// listenForSilence asks a quiet server whether it is there, since a watch that has died looks like one with no news.
+func (f *Follower) listenForSilence(ctx context.Context) {
+	for sleep(ctx, quietLimit) {
+		f.lock.Lock()
+		quiet := f.silence != nil || time.Since(f.answered) >= quietLimit/2
+		f.lock.Unlock()
+		if !quiet {
+			continue
+		}
+		asking, cancel := context.WithTimeout(ctx, quietLimit)
+		err := f.reader.client.getOnce(asking, request{path: "/version"}, func(reply) error { return nil })
+		cancel()
+		f.update(func() bool {
+			news := f.silence != nil
+			switch {
+			case ctx.Err() != nil:
+			case err == nil || codeOf(err) != 0:
+				f.answered, f.silence = time.Now(), nil
+			case !isLoggedOut(err):
+				f.silence, news = err, true
+			}
+			return news
+		})
+	}
 }
 
 // awaitOptionalAPIs starts to follow Kueue or DRA if a test installs them.

@@ -83,7 +83,7 @@ func merge(listings []listing) []state.Object {
 		total += len(l.objects)
 		if l.namespace != "" {
 			for _, o := range l.objects {
-				listed[o.ID()] = true
+				listed[state.IDOf(o)] = true
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func merge(listings []listing) []state.Object {
 	objects := make([]state.Object, 0, total)
 	for _, l := range listings {
 		for _, o := range l.objects {
-			if l.namespace != "" || !listed[o.ID()] {
+			if l.namespace != "" || !listed[state.IDOf(o)] {
 				objects = append(objects, o)
 			}
 		}
@@ -103,8 +103,8 @@ func merge(listings []listing) []state.Object {
 func (f feed) key() state.ID { return state.ID{Kind: f.resource.Kind, Namespace: f.namespace} }
 
 // needs reports whether the scope calls for a kind at all.
-func (r *reader) needs(kind state.Kind) bool {
-	return !r.inventoryOnly || !slices.Contains([]state.Kind{state.KindEvents, state.KindWorkloads, state.KindLocalQueues, state.KindClusterQueues}, kind)
+func (r *reader) needs(resource *wire.Resource) bool {
+	return !r.inventoryOnly || !resource.Is(wire.OfJobs)
 }
 
 // listAll lists everything at once. It fails only if nothing about nodes or pods can be read.
@@ -120,7 +120,7 @@ func (r *reader) listAll(ctx context.Context) ([]listing, error) {
 		listings = append(listings, l)
 	}
 	for i := range wire.Resources {
-		if resource := &wire.Resources[i]; resource.Group == wire.GroupCore && r.needs(resource.Kind) {
+		if resource := &wire.Resources[i]; resource.Group == wire.GroupCore && r.needs(resource) {
 			running.Go(func() { r.listResource(ctx, feed{resource: resource}, keep) })
 		}
 	}
@@ -128,7 +128,7 @@ func (r *reader) listAll(ctx context.Context) ([]listing, error) {
 	for i := range wire.Resources {
 		resource := &wire.Resources[i]
 		switch f := (feed{resource: resource, version: versions[resource.Kind]}); {
-		case resource.Group == wire.GroupCore || !r.needs(resource.Kind):
+		case resource.Group == wire.GroupCore || !r.needs(resource):
 		case f.version != "":
 			running.Go(func() { r.listResource(ctx, f, keep) })
 		case err != nil:
@@ -154,7 +154,7 @@ func (r *reader) listResource(ctx context.Context, f feed, keep func(listing)) {
 		}
 	})
 	kind := f.resource.Kind
-	if f.resource.Namespaced && kind != state.KindPods && kind != state.KindResourceClaims {
+	if f.resource.Is(wire.Namespaced) && kind != state.KindPods && kind != state.KindResourceClaims {
 		inNamespaces()
 		return
 	}
@@ -165,7 +165,7 @@ func (r *reader) listResource(ctx context.Context, f feed, keep func(listing)) {
 	}
 	l := r.list(ctx, clusterWide)
 	keep(l)
-	if f.resource.Namespaced && codeOf(l.err) != 0 && codeOf(l.err) != http.StatusUnauthorized {
+	if f.resource.Is(wire.Namespaced) && codeOf(l.err) != 0 && codeOf(l.err) != http.StatusUnauthorized {
 		inNamespaces()
 	}
 }

@@ -66,7 +66,7 @@ func TestLoadKeepsTheJobInFullAndCountsTheRest(t *testing.T) {
 		if own.Detail.UID != "uid-waiting" || tenant.Detail != nil || tenant.Requests[clustertest.GPU] != 8 || cluster.Nodes[0].Allocatable[clustertest.GPU] != 8 {
 			t.Errorf("own = %+v, tenant = %+v, nodes = %+v", own, tenant, cluster.Nodes)
 		}
-		if len(cluster.Events) != 1 || len(cluster.Gaps)+len(cluster.Warnings) > 0 || len(cluster.Notes) != 2 || !slices.Equal(cluster.Namespaces, []string{"ci"}) {
+		if len(cluster.Events) != 1 || len(cluster.Gaps)+len(cluster.Warnings) > 0 || !slices.Equal(cluster.Namespaces, []string{"ci"}) {
 			t.Errorf("state = %+v", cluster)
 		}
 		const cheapest = "/api/v1/pods?fieldSelector=status.phase%21%3DSucceeded%2Cstatus.phase%21%3DFailed&resourceVersion=0"
@@ -85,13 +85,17 @@ func TestAServerWithOnlyNodesAndPodsIsEnough(t *testing.T) {
 	}
 }
 
+func loudGaps(cluster *state.Cluster) []state.Gap {
+	return slices.DeleteFunc(slices.Clone(cluster.Gaps), func(g state.Gap) bool { return g.Quiet })
+}
+
 func TestANamespacesRightsGiveGapsWithTheRule(t *testing.T) {
 	server := clustertest.Start(t)
 	server.Put(clustertest.Node("a", 8), clustertest.Pod("ci", "waiting", "", 1))
 	refuse(server, 403, "forbidden", func(r *http.Request) bool { return r.URL.Path != "/apis" && !strings.Contains(r.URL.Path, "/ci/") })
 	for _, scope := range []state.Scope{{}, {InventoryOnly: true}} {
 		cluster := lab.Must(Load(t.Context(), sourceOf(server), scope))
-		if !cluster.Missing(state.KindNodes, "") || !cluster.Missing(state.KindPods, "") || len(cluster.Gaps) != 2 || clustertest.PodsIn(cluster) != "waiting@" {
+		if !cluster.Missing(state.KindNodes, "") || !cluster.Missing(state.KindPods, "") || len(loudGaps(cluster)) != 2 || clustertest.PodsIn(cluster) != "waiting@" {
 			t.Fatalf("state = %+v", cluster)
 		}
 		if got := cluster.Gaps[0].Message; !strings.Contains(got, `ClusterRole: {apiGroups: [""], resources: [nodes], verbs: [list]}`) {

@@ -190,8 +190,9 @@ func (w *Observer) lastLook(ctx context.Context) (*state.Cluster, error) {
 // catchUp lists the feeds that a closed follower was not following.
 func (f *Follower) catchUp(ctx context.Context) {
 	var lists sync.WaitGroup
+	silent := f.silence != nil
 	for _, feed := range f.feeds {
-		if feed.served() && (feed.broken != nil || feed.err != nil) {
+		if feed.served() && (silent || feed.broken != nil || feed.err != nil || feed.expired) {
 			lists.Go(func() {
 				if l := f.relist(ctx, feed, feed.feed); l.err == nil && !isDenied(feed.broken) {
 					f.setBroken(feed, nil)
@@ -206,7 +207,7 @@ func (f *Follower) catchUp(ctx context.Context) {
 func (f *Follower) views() [][]state.Object {
 	end, lost := time.Now(), false
 	for _, feed := range f.feeds {
-		if feed.resource.Kind == state.KindPods && feed.broken != nil && !isDenied(feed.broken) {
+		if feed.resource.Kind == state.KindPods && (f.silence != nil || feed.broken != nil && !isDenied(feed.broken)) {
 			end, lost = f.heard, true
 		}
 	}

@@ -76,9 +76,9 @@ func (w *watcher) handle(event wire.WatchEvent, protobuf bool) error {
 	switch {
 	case event.Type == watch.Bookmark:
 	case event.Type != watch.Deleted && w.wants(w.feed, o):
-		w.changed(o.ID(), o)
+		w.changed(state.IDOf(o), o)
 	case w.feed.namespace == "" || w.wants(w.feed, o):
-		w.changed(o.ID(), nil)
+		w.changed(state.IDOf(o), nil)
 	}
 	return nil
 }

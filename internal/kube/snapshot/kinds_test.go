@@ -10,10 +10,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 )
+
+func attribute(name resourcev1.QualifiedName, value string) map[resourcev1.QualifiedName]resourcev1.DeviceAttribute {
+	return map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{name: {StringValue: &value}}
+}
 
 func TestEveryKindAndVersionIsDecoded(t *testing.T) {
 	got, err := Load(t.Context(), Source{Paths: []string{"testdata/kinds.yaml"}}, state.Scope{Namespaces: []string{"ci"}})
@@ -34,19 +39,45 @@ func TestEveryKindAndVersionIsDecoded(t *testing.T) {
 		},
 		NamespaceLabels: map[string]state.Labels{"ci": {{Key: "kubernetes.io/metadata.name", Value: "ci"}, {Key: "team", Value: "x"}}},
 		Devices: state.Devices{
-			Classes: []state.DeviceClass{{Name: "gpu", Selectors: []string{`device.driver == "d"`}, ExtendedResource: "example.com/gpu"}},
+			Classes: []state.DeviceClass{{
+				Name: "gpu", Selectors: []resourcev1.DeviceSelector{{CEL: &resourcev1.CELDeviceSelector{Expression: `device.driver == "d"`}}}, ExtendedResource: "example.com/gpu",
+			}},
 			Slices: []state.ResourceSlice{
-				{Driver: "d", Pool: "a", Generation: 2, Node: "a", Devices: []state.Device{{Name: "gpu-0", Model: "H100"}}},
-				{Driver: "d", Pool: "shared", Generation: 1, Node: "a", Devices: []state.Device{{Name: "gpu-0", Model: "L4"}}},
-				{Driver: "d", Pool: "shared", Generation: 1, Node: "b", Devices: []state.Device{{Name: "gpu-1", Model: ""}}},
+				{Name: "old", Spec: resourcev1.ResourceSliceSpec{
+					Driver: "d", Pool: resourcev1.ResourcePool{Name: "a", Generation: 2}, NodeName: new("a"),
+					Devices: []resourcev1.Device{{Name: "gpu-0", Attributes: attribute("productName", "H100")}},
+				}},
+				{Name: "per-device", Spec: resourcev1.ResourceSliceSpec{
+					Driver: "d", Pool: resourcev1.ResourcePool{Name: "shared", Generation: 1}, PerDeviceNodeSelection: new(true),
+					Devices: []resourcev1.Device{{Name: "gpu-0", NodeName: new("a"), Attributes: attribute("d/model", "L4")}, {Name: "gpu-1", NodeName: new("b")}},
+				}},
 			},
 			Claims: []state.ResourceClaim{
-				{Namespace: "ci", Name: "new", Requests: []state.DeviceRequest{{Class: "gpu", All: true}, {FirstAvailable: []state.DeviceRequest{{Class: "gpu", Count: 2}}}}},
+				{Namespace: "ci", Name: "new", Asks: resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{
+					{Name: "all", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: "gpu", AllocationMode: "All"}},
+					{Name: "either", FirstAvailable: []resourcev1.DeviceSubRequest{{Name: "big", DeviceClassName: "gpu", AllocationMode: "ExactCount", Count: 2}}},
+				}}},
 				{
-					Namespace: "ci", Name: "old", Requests: []state.DeviceRequest{{Class: "gpu", Count: 1}}, Constrained: true,
-					Allocated: []state.DeviceID{{Driver: "d", Pool: "a", Device: "gpu-0"}}, ReservedFor: []string{"worker"},
+					Namespace: "ci", Name: "old", ReservedFor: []string{"worker"},
+					Asks: resourcev1.DeviceClaim{
+						Requests:    []resourcev1.DeviceRequest{{Name: "r", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: "gpu", AllocationMode: "ExactCount", Count: 1}}},
+						Constraints: []resourcev1.DeviceConstraint{{MatchAttribute: new(resourcev1.FullyQualifiedName("d/numa"))}},
+					},
+					Allocated: []resourcev1.DeviceRequestAllocationResult{
+						{Driver: "d", Pool: "a", Device: "gpu-0"}, {Driver: "d", Pool: "shared", Device: "gpu-1", AdminAccess: new(true)},
+					},
 				},
 			},
+			Taints: []state.DeviceTaintRule{{Name: "repair", Spec: resourcev1.DeviceTaintRuleSpec{Taint: resourcev1.DeviceTaint{Key: "repair", Effect: "NoSchedule"}}}},
+		},
+		Storage: state.Storage{
+			Volumes: []state.Volume{{Name: "disk", Reach: []corev1.NodeSelector{{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "zone", Operator: "Exists"}},
+			}}}}}},
+			Claims: []state.VolumeClaim{{Namespace: "ci", Name: "data", Volume: "disk", OnePod: true}},
+		},
+		Groups: []state.Group{
+			{Kind: state.KindVolcanoGroups, Namespace: "ci", Name: "gang", Size: 4}, {Kind: state.KindStatefulSets, Namespace: "ci", Name: "servers", Size: 3},
 		},
 		Queues: state.Queues{
 			Workloads: []state.Workload{{

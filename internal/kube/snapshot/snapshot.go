@@ -150,7 +150,7 @@ func (s *reader) read(ctx context.Context, r io.Reader) error {
 
 // keep adds an object. Of two with one name, the newer stays, or else the later.
 func (s *reader) keep(o state.Object) {
-	id := o.ID()
+	id := state.IDOf(o)
 	version, _ := strconv.ParseUint(string(s.decoder.Version), 10, 64)
 	previous, seen := s.places[id]
 	switch {

@@ -3,6 +3,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,32 +25,45 @@ type Cluster struct {
 
 	Devices Devices
 	Queues  Queues
+	Storage Storage
+	Groups  []Group
 
 	// Gaps is what could not be read. Counts that depend on a gap are unknown, not zero.
 	Gaps []Gap
 	// Warnings are about what was read, such as a snapshot with no pods.
 	Warnings []string
-	// Notes name the optional APIs that the cluster does not have.
-	Notes []string
 }
 
-// Kind is a plural resource name, as RBAC spells it.
+// Kind is a plural resource name, as kubectl spells it.
 type Kind string
+
+// Plural is the name without its group, as RBAC spells it.
+func (k Kind) Plural() string {
+	plural, _, _ := strings.Cut(string(k), ".")
+	return plural
+}
 
 // The kinds that are read.
 const (
-	KindNodes           Kind = "nodes"
-	KindPods            Kind = "pods"
-	KindEvents          Kind = "events"
-	KindNamespaces      Kind = "namespaces"
-	KindDeviceClasses   Kind = "deviceclasses"
-	KindResourceSlices  Kind = "resourceslices"
-	KindResourceClaims  Kind = "resourceclaims"
-	KindWorkloads       Kind = "workloads"
-	KindLocalQueues     Kind = "localqueues"
-	KindClusterQueues   Kind = "clusterqueues"
-	KindResourceFlavors Kind = "resourceflavors"
-	KindTopologies      Kind = "topologies"
+	KindNodes              Kind = "nodes"
+	KindPods               Kind = "pods"
+	KindEvents             Kind = "events"
+	KindNamespaces         Kind = "namespaces"
+	KindDeviceClasses      Kind = "deviceclasses"
+	KindResourceSlices     Kind = "resourceslices"
+	KindResourceClaims     Kind = "resourceclaims"
+	KindDeviceTaints       Kind = "devicetaintrules"
+	KindVolumes            Kind = "persistentvolumes"
+	KindVolumeClaims       Kind = "persistentvolumeclaims"
+	KindStatefulSets       Kind = "statefulsets"
+	KindVolcanoGroups      Kind = "podgroups.scheduling.volcano.sh"
+	KindKAIGroups          Kind = "podgroups.scheduling.run.ai"
+	KindCoschedulingGroups Kind = "podgroups.scheduling.x-k8s.io"
+	KindWorkloads          Kind = "workloads"
+	KindLocalQueues        Kind = "localqueues"
+	KindClusterQueues      Kind = "clusterqueues"
+	KindResourceFlavors    Kind = "resourceflavors"
+	KindTopologies         Kind = "topologies"
 )
 
 // Gap is a list that could not be read.
@@ -60,6 +74,8 @@ type Gap struct {
 	Namespace string
 	// Message gives the cause and the fix, with the RBAC rule to paste if a right is missing.
 	Message string
+	// Quiet is set for a kind that few jobs depend on, which is mentioned only to those.
+	Quiet bool
 }
 
 // Missing reports whether the list of kind in namespace ("" for cluster-wide) could not be read.
@@ -76,6 +92,12 @@ type Node struct {
 	// Ready is for display: the scheduler reads taints, not this condition.
 	Ready       bool
 	Allocatable Resources
+	// Withheld is the capacity of each extended resource of which some is not allocatable, as when a card is unhealthy.
+	Withheld Resources
+	// Pooled is set if it belongs to a group of machines that an autoscaler may grow.
+	Pooled bool
+	// Cards is set where HAMi or Volcano hands out shares of them.
+	Cards *SharedCards
 }
 
 // Pod is a pod, cut down so that 150,000 of them stay small.
@@ -95,6 +117,12 @@ type Pod struct {
 	Permanent bool
 	// Deleted marks a pod that is gone, kept by a follower as evidence. It holds nothing.
 	Deleted bool
+	// Missed marks a deleted pod whose last changes were not seen.
+	Missed bool
+	// Promised is the node on which the scheduler is making room for a pod that waits.
+	Promised string
+	// Shares is set if its annotations tell of parts of cards.
+	Shares *Shares
 	// AntiAffinity is the required terms, which also keep other pods away.
 	AntiAffinity []corev1.PodAffinityTerm
 	// HostPorts are those that stay open on the node: the containers' and the sidecars'.
@@ -122,7 +150,7 @@ type PodDetail struct {
 	Owners []Ref
 	// Spec has the scheduling fields, volumes, claims and containers' resources; no environment.
 	Spec corev1.PodSpec
-	// Status has reason, message, conditions, the nominated node, claim statuses and container states.
+	// Status has reason, message, conditions, claim statuses and container states.
 	Status      corev1.PodStatus
 	Annotations map[string]string
 }
@@ -139,4 +167,11 @@ type Event struct {
 	Component string
 	// First and Last come from whichever of the event's time fields are set.
 	First, Last time.Time
+}
+
+// Group is how many pods of a StatefulSet or a gang scheduler's PodGroup must run at once.
+type Group struct {
+	Kind            Kind
+	Namespace, Name string
+	Size            int
 }

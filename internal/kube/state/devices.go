@@ -1,56 +1,46 @@
 package state
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+)
 
-// Devices is the state of dynamic resource allocation, the same for every API version.
+// Devices is the state of dynamic resource allocation. Every API version is read into v1's types, which the allocator takes.
 type Devices struct {
 	Classes []DeviceClass
 	Slices  []ResourceSlice
 	Claims  []ResourceClaim
+	Taints  []DeviceTaintRule
 }
 
-// DeviceClass selects devices with CEL expressions.
+// DeviceClass selects devices.
 type DeviceClass struct {
 	Name      string
-	Selectors []string
+	Selectors []resourcev1.DeviceSelector
 	// ExtendedResource is the resource name through which pods may also ask for the class.
-	ExtendedResource string
+	ExtendedResource corev1.ResourceName
 }
 
 // ResourceSlice is part of a driver's pool of devices.
 type ResourceSlice struct {
-	Driver, Pool string
-	// Generation: only a pool's newest slices count.
-	Generation int64
-	// Node is empty for devices that are not local to one node.
-	Node         string
-	NodeSelector *corev1.NodeSelector
-	Devices      []Device
+	Name string
+	Spec resourcev1.ResourceSliceSpec
 }
-
-// Device is one allocatable device.
-type Device struct{ Name, Model string }
 
 // ResourceClaim asks for devices, and may hold some.
 type ResourceClaim struct {
 	Namespace, Name string
-	Requests        []DeviceRequest
-	// Constrained is set if the claim has constraints across its devices.
-	Constrained bool
-	Allocated   []DeviceID
+	// Asks is kept only in the job's namespaces.
+	Asks      resourcev1.DeviceClaim
+	Allocated []resourcev1.DeviceRequestAllocationResult
+	// Reach is where the allocated devices can be used, or nil for everywhere.
+	Reach *corev1.NodeSelector
 	// ReservedFor names the pods that use the claim.
 	ReservedFor []string
 }
 
-// DeviceRequest is one request of a claim: either Class is set, or FirstAvailable.
-type DeviceRequest struct {
-	Class          string
-	Count          int64
-	All            bool
-	AdminAccess    bool
-	Selectors      []string
-	FirstAvailable []DeviceRequest
+// DeviceTaintRule is an administrator's taint on some devices.
+type DeviceTaintRule struct {
+	Name string
+	Spec resourcev1.DeviceTaintRuleSpec
 }
-
-// DeviceID names an allocated device. Admin access takes none, and is left out.
-type DeviceID struct{ Driver, Pool, Device string }

@@ -5,17 +5,22 @@ import (
 	"slices"
 )
 
-// Object is anything that goes into a State. Once decoded, it is never changed.
+// Object is anything that goes into a Cluster. Once decoded, it is never changed.
 type Object interface {
-	ID() ID
+	id() ID
 	addTo(*Cluster)
 }
 
+// IDOf names an object.
+func IDOf(o Object) ID { return o.id() }
+
+// ID is unique among the objects that exist at one time.
 type ID struct {
 	Kind            Kind
 	Namespace, Name string
 }
 
+// Compare orders by kind, namespace and name.
 func (a ID) Compare(b ID) int {
 	if a.Kind != b.Kind {
 		return cmp.Compare(a.Kind, b.Kind)
@@ -26,9 +31,9 @@ func (a ID) Compare(b ID) int {
 	return cmp.Compare(a.Name, b.Name)
 }
 
-// Assemble builds a State whose order does not depend on that of objects, which it sorts.
+// Assemble builds a Cluster whose order does not depend on that of objects, which it sorts.
 func Assemble(objects []Object) *Cluster {
-	slices.SortStableFunc(objects, func(a, b Object) int { return a.ID().Compare(b.ID()) })
+	slices.SortStableFunc(objects, func(a, b Object) int { return a.id().Compare(b.id()) })
 	pods := 0
 	for _, o := range objects {
 		if _, ok := o.(*Pod); ok {
@@ -43,41 +48,44 @@ func Assemble(objects []Object) *Cluster {
 	return cluster
 }
 
+// Namespace is kept for its labels.
 type Namespace struct {
 	Name   string
 	Labels Labels
 }
 
-// DeviceSlice is one ResourceSlice object, split wherever its devices name their own nodes.
-type DeviceSlice struct {
-	Name  string
-	Parts []ResourceSlice
-}
+func (n *Node) id() ID            { return ID{KindNodes, "", n.Name} }
+func (p *Pod) id() ID             { return ID{KindPods, p.Namespace, p.Name} }
+func (e *Event) id() ID           { return ID{KindEvents, e.Namespace, e.Name} }
+func (n *Namespace) id() ID       { return ID{KindNamespaces, "", n.Name} }
+func (c *DeviceClass) id() ID     { return ID{KindDeviceClasses, "", c.Name} }
+func (r *ResourceSlice) id() ID   { return ID{KindResourceSlices, "", r.Name} }
+func (c *ResourceClaim) id() ID   { return ID{KindResourceClaims, c.Namespace, c.Name} }
+func (r *DeviceTaintRule) id() ID { return ID{KindDeviceTaints, "", r.Name} }
+func (v *Volume) id() ID          { return ID{KindVolumes, "", v.Name} }
+func (c *VolumeClaim) id() ID     { return ID{KindVolumeClaims, c.Namespace, c.Name} }
+func (g *Group) id() ID           { return ID{g.Kind, g.Namespace, g.Name} }
+func (w *Workload) id() ID        { return ID{KindWorkloads, w.Namespace, w.Name} }
+func (q *LocalQueue) id() ID      { return ID{KindLocalQueues, q.Namespace, q.Name} }
+func (q *ClusterQueue) id() ID    { return ID{KindClusterQueues, "", q.Name} }
+func (f *Flavor) id() ID          { return ID{KindResourceFlavors, "", f.Name} }
+func (t *Topology) id() ID        { return ID{KindTopologies, "", t.Name} }
 
-func (n *Node) ID() ID          { return ID{KindNodes, "", n.Name} }
-func (p *Pod) ID() ID           { return ID{KindPods, p.Namespace, p.Name} }
-func (e *Event) ID() ID         { return ID{KindEvents, e.Namespace, e.Name} }
-func (n *Namespace) ID() ID     { return ID{KindNamespaces, "", n.Name} }
-func (c *DeviceClass) ID() ID   { return ID{KindDeviceClasses, "", c.Name} }
-func (d *DeviceSlice) ID() ID   { return ID{KindResourceSlices, "", d.Name} }
-func (c *ResourceClaim) ID() ID { return ID{KindResourceClaims, c.Namespace, c.Name} }
-func (w *Workload) ID() ID      { return ID{KindWorkloads, w.Namespace, w.Name} }
-func (q *LocalQueue) ID() ID    { return ID{KindLocalQueues, q.Namespace, q.Name} }
-func (q *ClusterQueue) ID() ID  { return ID{KindClusterQueues, "", q.Name} }
-func (f *Flavor) ID() ID        { return ID{KindResourceFlavors, "", f.Name} }
-func (t *Topology) ID() ID      { return ID{KindTopologies, "", t.Name} }
-
-func (n *Node) addTo(s *Cluster)          { s.Nodes = append(s.Nodes, *n) }
-func (p *Pod) addTo(s *Cluster)           { s.Pods = append(s.Pods, *p) }
-func (e *Event) addTo(s *Cluster)         { s.Events = append(s.Events, *e) }
-func (c *DeviceClass) addTo(s *Cluster)   { s.Devices.Classes = append(s.Devices.Classes, *c) }
-func (d *DeviceSlice) addTo(s *Cluster)   { s.Devices.Slices = append(s.Devices.Slices, d.Parts...) }
-func (c *ResourceClaim) addTo(s *Cluster) { s.Devices.Claims = append(s.Devices.Claims, *c) }
-func (w *Workload) addTo(s *Cluster)      { s.Queues.Workloads = append(s.Queues.Workloads, *w) }
-func (q *LocalQueue) addTo(s *Cluster)    { s.Queues.LocalQueues = append(s.Queues.LocalQueues, *q) }
-func (q *ClusterQueue) addTo(s *Cluster)  { s.Queues.ClusterQueues = append(s.Queues.ClusterQueues, *q) }
-func (f *Flavor) addTo(s *Cluster)        { s.Queues.Flavors = append(s.Queues.Flavors, *f) }
-func (t *Topology) addTo(s *Cluster)      { s.Queues.Topologies = append(s.Queues.Topologies, *t) }
+func (n *Node) addTo(s *Cluster)            { s.Nodes = append(s.Nodes, *n) }
+func (p *Pod) addTo(s *Cluster)             { s.Pods = append(s.Pods, *p) }
+func (e *Event) addTo(s *Cluster)           { s.Events = append(s.Events, *e) }
+func (c *DeviceClass) addTo(s *Cluster)     { s.Devices.Classes = append(s.Devices.Classes, *c) }
+func (r *ResourceSlice) addTo(s *Cluster)   { s.Devices.Slices = append(s.Devices.Slices, *r) }
+func (c *ResourceClaim) addTo(s *Cluster)   { s.Devices.Claims = append(s.Devices.Claims, *c) }
+func (r *DeviceTaintRule) addTo(s *Cluster) { s.Devices.Taints = append(s.Devices.Taints, *r) }
+func (v *Volume) addTo(s *Cluster)          { s.Storage.Volumes = append(s.Storage.Volumes, *v) }
+func (c *VolumeClaim) addTo(s *Cluster)     { s.Storage.Claims = append(s.Storage.Claims, *c) }
+func (g *Group) addTo(s *Cluster)           { s.Groups = append(s.Groups, *g) }
+func (w *Workload) addTo(s *Cluster)        { s.Queues.Workloads = append(s.Queues.Workloads, *w) }
+func (q *LocalQueue) addTo(s *Cluster)      { s.Queues.LocalQueues = append(s.Queues.LocalQueues, *q) }
+func (q *ClusterQueue) addTo(s *Cluster)    { s.Queues.ClusterQueues = append(s.Queues.ClusterQueues, *q) }
+func (f *Flavor) addTo(s *Cluster)          { s.Queues.Flavors = append(s.Queues.Flavors, *f) }
+func (t *Topology) addTo(s *Cluster)        { s.Queues.Topologies = append(s.Queues.Topologies, *t) }
 
 func (n *Namespace) addTo(s *Cluster) {
 	if s.NamespaceLabels == nil {

@@ -25,7 +25,9 @@ type Workload struct {
 	Queue                string
 	Inactive             bool
 	// Deleted marks a workload that is gone, kept by a follower as evidence.
-	Deleted    bool
+	Deleted bool
+	// Missed marks a deleted one whose last changes were not seen.
+	Missed     bool
 	PodSets    []PodSet
 	Conditions []metav1.Condition
 	Checks     []AdmissionCheck
@@ -40,6 +42,14 @@ type PodSet struct {
 	Template Pod
 	// RequiredLevel and PreferredLevel are node label keys, or empty.
 	RequiredLevel, PreferredLevel string
+	// Slices divide the pods into groups that each lie in one domain, the widest first.
+	Slices []Slice
+}
+
+// Slice is Size pods in one domain of the level Topology.
+type Slice struct {
+	Topology string
+	Size     int64
 }
 
 // AdmissionCheck is a step between reserving quota and admission.
@@ -49,7 +59,7 @@ type AdmissionCheck struct{ Name, State, Message string }
 type LocalQueue struct{ Namespace, Name, ClusterQueue string }
 
 // ClusterQueue holds quota by flavor.
-type ClusterQueue struct { //nolint:revive // it is Kueue's name
+type ClusterQueue struct {
 	Name, Cohort string
 	Flavors      []FlavorQuota
 }

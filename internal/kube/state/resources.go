@@ -25,3 +25,12 @@ func AmountOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
 	}
 	return quantity.ScaledValue(scale)
 }
+
+// ResourcesOf counts a list as the scheduler does.
+func ResourcesOf(list corev1.ResourceList) Resources {
+	amounts := make(Resources, len(list))
+	for name, quantity := range list {
+		amounts[name] = AmountOf(name, quantity)
+	}
+	return amounts
+}

@@ -17,6 +17,7 @@ func (w *Workload) Waiting() bool {
 	})
 }
 
+// IsWaiting reports whether o is a pod or a workload that waits.
 func IsWaiting(o Object) bool {
 	work, ok := o.(interface{ Waiting() bool })
 	return ok && work.Waiting()

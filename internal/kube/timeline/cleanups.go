@@ -102,7 +102,7 @@ func (e *Memory) isCleanUp(c change) bool {
 		return e.isWork(c.old) && (c.new == nil || isTerminating(c.new) && !isTerminating(c.old))
 	case state.KindResourceClaims:
 		return c.new == nil && slices.Contains(e.Namespaces, c.id.Namespace)
-	case state.KindNamespaces:
+	case state.KindNamespaces, state.KindVolumes:
 		return false
 	}
 	return c.new == nil

@@ -24,7 +24,7 @@ func newScript() *script {
 	return &script{Store{Objects: map[state.ID]state.Object{}, Memory: &Memory{Namespaces: []string{"ci"}, Owns: func(*state.Pod) bool { return true }}}, time.Unix(1e9, 0)}
 }
 
-func (s *script) put(o state.Object) { s.Set(o.ID(), o, s.now) }
+func (s *script) put(o state.Object) { s.Set(state.IDOf(o), o, s.now) }
 
 // play takes steps: "name@node" is a pod, with "!" if it runs; "~name" terminates it; "-name" deletes it; "5s" passes.
 func (s *script) play(steps string) {
@@ -44,9 +44,9 @@ func (s *script) play(steps string) {
 		}
 		switch step[0] {
 		case '-':
-			s.Set(pod.ID(), nil, s.now)
+			s.Set(state.IDOf(pod), nil, s.now)
 		case '~':
-			*pod = *s.Objects[pod.ID()].(*state.Pod)
+			*pod = *s.Objects[state.IDOf(pod)].(*state.Pod)
 			pod.Terminating = true
 			s.put(pod)
 		default:
@@ -105,7 +105,7 @@ func TestEventsOutliveTheirNamespaceAndStayWithTheirWork(t *testing.T) {
 	for _, reason := range []string{"FailedScheduling", "Scheduled"} {
 		event := &state.Event{Namespace: "ci", Name: reason, Reason: reason, Object: state.Ref{Kind: "Pod", Name: "b", UID: "b"}}
 		s.put(event)
-		s.Set(event.ID(), nil, s.now)
+		s.Set(state.IDOf(event), nil, s.now)
 	}
 	s.play("-a b@n -b")
 	states := s.states()
@@ -118,7 +118,7 @@ func TestNodesDeletedWithTheClusterStillCount(t *testing.T) {
 	s, node := newScript(), &state.Node{Name: "n"}
 	s.put(node)
 	s.play("t@n b")
-	s.Set(node.ID(), nil, s.now)
+	s.Set(state.IDOf(node), nil, s.now)
 	s.play("-t")
 	if states := s.states(); len(states) != 2 || clustertest.PodsIn(states[0]) != "" || clustertest.PodsIn(states[1]) != "b@ t@n" || len(states[1].Nodes) != 1 {
 		t.Errorf("states = %+v", states)
@@ -132,9 +132,9 @@ func TestAWorkloadIsJudgedWithTheQueueThatWentBeforeIt(t *testing.T) {
 	}
 	s.put(queue)
 	s.put(workload("quota is in use"))
-	s.Set(queue.ID(), nil, s.now)
+	s.Set(state.IDOf(queue), nil, s.now)
 	s.put(workload("no such queue"))
-	s.Set(workload("").ID(), nil, s.now)
+	s.Set(state.IDOf(workload("")), nil, s.now)
 	if got := s.states()[1].Queues; len(got.LocalQueues) != 1 || got.Workloads[0].Conditions[0].Message != "quota is in use" {
 		t.Errorf("queues = %+v", got)
 	}

@@ -60,7 +60,7 @@ func (s *Store) setEvent(id state.ID, old, o state.Object) {
 	}
 	slices.SortFunc(events, func(a, b *state.Event) int { return b.Last.Compare(a.Last) })
 	for _, event := range events[maxEvents:] {
-		delete(s.Objects, event.ID())
+		delete(s.Objects, state.IDOf(event))
 	}
 	s.events = maxEvents
 }
@@ -77,21 +77,37 @@ func (s *Store) Replace(covers func(state.ID) bool, objects []state.Object, now 
 		}
 	}
 	for _, o := range objects {
-		delete(gone, o.ID())
+		delete(gone, state.IDOf(o))
 	}
 	// The job's own removals go first, since the order is lost: see Memory.
 	for _, own := range []bool{true, false} {
 		for id := range gone {
 			if (UIDOf(s.Objects[id]) != "") == own {
+				s.Objects[id] = markMissed(s.Objects[id])
 				s.Set(id, nil, now)
 			}
 		}
 	}
 	for _, o := range objects {
-		if covers(o.ID()) {
-			s.Set(o.ID(), o, now)
+		if covers(state.IDOf(o)) {
+			s.Set(state.IDOf(o), o, now)
 		}
 	}
+}
+
+// markMissed says of work that is missing from a new list that more may have become of it than was seen.
+func markMissed(o state.Object) state.Object {
+	switch o := o.(type) {
+	case *state.Pod:
+		missed := *o
+		missed.Missed = true
+		return &missed
+	case *state.Workload:
+		missed := *o
+		missed.Missed = true
+		return &missed
+	}
+	return o
 }
 
 // UIDOf is empty except for the pods and workloads of the job's namespaces.

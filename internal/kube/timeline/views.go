@@ -121,7 +121,7 @@ func (e *Memory) retried(s *cleanUp, standing map[state.ID]state.Object, work, a
 	retried, waited := map[string]bool{}, slices.Sorted(maps.Keys(s.abandoned))
 	for _, uid := range slices.Sorted(maps.Keys(work)) {
 		later := work[uid]
-		if state.IsWaiting(later) || abandoned[uid] != nil || UIDOf(standing[later.ID()]) == uid || earlier[uid] {
+		if state.IsWaiting(later) || abandoned[uid] != nil || UIDOf(standing[state.IDOf(later)]) == uid || earlier[uid] {
 			continue
 		}
 		if i := slices.IndexFunc(waited, func(uid string) bool { return !retried[uid] && alike(s.abandoned[uid], later) }); i >= 0 {
@@ -168,7 +168,7 @@ func markDeleted(work state.Object) state.Object {
 func relevantEvents(events []*state.Event, omitted map[string]state.Object, s *cleanUp) []state.Object {
 	omittedNames := map[state.ID]bool{}
 	for _, work := range omitted {
-		omittedNames[state.ID{Namespace: work.ID().Namespace, Name: work.ID().Name}] = true
+		omittedNames[state.ID{Namespace: state.IDOf(work).Namespace, Name: state.IDOf(work).Name}] = true
 	}
 	var kept []state.Object
 	for _, event := range events {

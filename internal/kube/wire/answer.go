@@ -31,6 +31,7 @@ func StatusIn(raw []byte) (status metav1.Status) {
 	return status
 }
 
+// Decode reads one object of a server's answer.
 func (d *Decoder) Decode(resource *Resource, raw []byte, protobuf bool) (state.Object, error) {
 	decode := resource.FromJSON
 	if protobuf {
@@ -46,7 +47,11 @@ func (d *Decoder) Decode(resource *Resource, raw []byte, protobuf bool) (state.O
 	return o, nil
 }
 
-func ListJSON(body io.Reader, each func([]byte) error) (resourceVersion string, err error) {
+// List hands over each item of a server's list, and returns the list's resourceVersion.
+func List(body io.Reader, protobuf bool, each func([]byte) error) (resourceVersion string, err error) {
+	if protobuf {
+		return newProtobufStream(body).list(each)
+	}
 	fields, isList, err := NewJSONStream(body).Document(func(_ JSONFields, item []byte) error { return each(item) })
 	if err == nil && !isList && !strings.HasSuffix(fields.Text("kind"), "List") {
 		err = ErrNotObjects
@@ -69,6 +74,7 @@ func BlameContent(err error) error {
 	return err
 }
 
+// DescribeJSONError says what is wrong with an object, without Go's type names.
 func DescribeJSONError(err error) string {
 	var mismatch *json.UnmarshalTypeError
 	if errors.As(err, &mismatch) {

@@ -3,12 +3,21 @@ package wire
 import (
 	"cmp"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
+
+// poolMarks are the labels and annotations by which the owners of node groups know their nodes.
+var poolMarks = []string{
+	"karpenter.sh/nodepool", "cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+	"kubernetes.azure.com/agentpool", "machine.openshift.io/machine", "cluster.x-k8s.io/machine", "kops.k8s.io/instancegroup",
+	"worker.gardener.cloud/pool", "doks.digitalocean.com/node-pool", "oci.oraclecloud.com/node-pool-id", "lke.linode.com/pool-id",
+}
 
 func (d *Decoder) node(api *corev1.Node) state.Object {
 	allocatable := api.Status.Allocatable
@@ -20,7 +29,17 @@ func (d *Decoder) node(api *corev1.Node) state.Object {
 		Labels:        d.labelsOf(api.Labels),
 		Taints:        api.Spec.Taints,
 		Unschedulable: api.Spec.Unschedulable,
-		Allocatable:   resourcesOf(allocatable),
+		Allocatable:   state.ResourcesOf(allocatable),
+	}
+	node.Cards = cardsOf(api.Annotations, node.Allocatable)
+	node.Pooled = slices.ContainsFunc(poolMarks, func(key string) bool { return api.Labels[key]+api.Annotations[key] != "" })
+	for name, quantity := range api.Status.Capacity {
+		if amount := state.AmountOf(name, quantity); strings.Contains(string(name), "/") && amount > node.Allocatable[name] {
+			if node.Withheld == nil {
+				node.Withheld = state.Resources{}
+			}
+			node.Withheld[name] = amount
+		}
 	}
 	for _, condition := range api.Status.Conditions {
 		d.sawTime(condition.LastHeartbeatTime.Time)

@@ -13,39 +13,6 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
-const (
-	GroupCore   = ""
-	GroupEvents = "events.k8s.io"
-	GroupDRA    = "resource.k8s.io"
-	GroupKueue  = "kueue.x-k8s.io"
-)
-
-// Resource is a kind of object that is read, in any version of its group.
-type Resource struct {
-	Kind       state.Kind
-	Group      string
-	ObjectKind string
-	Namespaced bool
-	FromJSON   func(*Decoder, []byte) (state.Object, error)
-	// FromProtobuf is nil for the kinds that are only asked for as JSON.
-	FromProtobuf func(*Decoder, []byte) (state.Object, error)
-}
-
-var Resources = []Resource{
-	{state.KindNodes, GroupCore, "Node", false, viaJSON((*Decoder).node), (*Decoder).nodeFromProtobuf},
-	{state.KindPods, GroupCore, "Pod", true, viaJSON((*Decoder).pod), (*Decoder).podFromProtobuf},
-	{state.KindEvents, GroupCore, "Event", true, viaJSON((*Decoder).event), (*Decoder).eventFromProtobuf},
-	{state.KindNamespaces, GroupCore, "Namespace", false, viaJSON((*Decoder).namespace), (*Decoder).namespaceFromProtobuf},
-	{state.KindDeviceClasses, GroupDRA, "DeviceClass", false, viaJSON((*Decoder).deviceClass), nil},
-	{state.KindResourceSlices, GroupDRA, "ResourceSlice", false, viaJSON((*Decoder).resourceSlice), nil},
-	{state.KindResourceClaims, GroupDRA, "ResourceClaim", true, viaJSON((*Decoder).resourceClaim), nil},
-	{state.KindWorkloads, GroupKueue, "Workload", true, viaJSON((*Decoder).workload), nil},
-	{state.KindLocalQueues, GroupKueue, "LocalQueue", true, viaJSON((*Decoder).localQueue), nil},
-	{state.KindClusterQueues, GroupKueue, "ClusterQueue", false, viaJSON((*Decoder).clusterQueue), nil},
-	{state.KindResourceFlavors, GroupKueue, "ResourceFlavor", false, viaJSON((*Decoder).flavor), nil},
-	{state.KindTopologies, GroupKueue, "Topology", false, viaJSON((*Decoder).topology), nil},
-}
-
 // Decoder turns API objects into values, sharing what repeats. It serves one goroutine.
 type Decoder struct {
 	// Namespaces are the job's, whose pods keep their Detail.

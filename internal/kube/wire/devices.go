@@ -2,166 +2,100 @@ package wire
 
 import (
 	"cmp"
-	"maps"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
 
-// The wire types below are the union of resource.k8s.io v1, v1beta2 and v1beta1.
-
-type wireSelector struct {
-	CEL struct{ Expression string }
-}
-
-type wireDeviceClass struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		Selectors            []wireSelector
-		ExtendedResourceName string
-	}
-}
-
-type wireDevice struct {
-	Name         string
-	NodeName     string
-	NodeSelector *corev1.NodeSelector
-	Attributes   map[string]struct{ String string }
-	// Basic holds all but the name in v1beta1.
-	Basic *wireDevice
-}
+// The wire types below add to resource.k8s.io/v1 what v1beta1 puts elsewhere. v1beta2 is laid out as v1 is.
 
 type wireResourceSlice struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Driver, NodeName string
-		NodeSelector     *corev1.NodeSelector
-		Pool             struct {
-			Name       string
-			Generation int64
-		}
-		Devices []wireDevice
+		resourcev1.ResourceSliceSpec
+		Devices []struct {
+			resourcev1.Device
+			Basic *resourcev1.Device
+		} `json:"devices"`
 	}
-}
-
-type wireDeviceRequest struct {
-	DeviceClassName, AllocationMode string
-	Count                           int64
-	AdminAccess                     bool
-	Selectors                       []wireSelector
-	// Exactly holds the fields above from v1beta2 on.
-	Exactly        *wireDeviceRequest
-	FirstAvailable []wireDeviceRequest
 }
 
 type wireResourceClaim struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Devices struct {
-			Requests    []wireDeviceRequest
-			Constraints []struct{}
+			Requests []struct {
+				resourcev1.DeviceRequest
+				resourcev1.ExactDeviceRequest
+			}
+			Constraints []resourcev1.DeviceConstraint
 		}
 	}
 	Status struct {
 		Allocation struct {
 			Devices struct {
-				Results []struct {
-					state.DeviceID
-					AdminAccess bool
-				}
+				Results []resourcev1.DeviceRequestAllocationResult
 			}
+			NodeSelector *corev1.NodeSelector
 		}
 		ReservedFor []struct{ Resource, Name string }
 	}
 }
 
-func expressionsOf(selectors []wireSelector) []string {
-	var expressions []string
-	for _, selector := range selectors {
-		expressions = append(expressions, selector.CEL.Expression)
+func (*Decoder) deviceClass(api *resourcev1.DeviceClass) state.Object {
+	class := &state.DeviceClass{Name: api.Name, Selectors: api.Spec.Selectors}
+	if name := api.Spec.ExtendedResourceName; name != nil {
+		class.ExtendedResource = corev1.ResourceName(*name)
 	}
-	return expressions
+	return class
 }
 
-func (*Decoder) deviceClass(api *wireDeviceClass) state.Object {
-	return &state.DeviceClass{Name: api.Name, Selectors: expressionsOf(api.Spec.Selectors), ExtendedResource: api.Spec.ExtendedResourceName}
+func (*Decoder) deviceTaintRule(api *resourcev1.DeviceTaintRule) state.Object {
+	return &state.DeviceTaintRule{Name: api.Name, Spec: api.Spec}
 }
 
-func (d *Decoder) resourceSlice(api *wireResourceSlice) state.Object {
-	spec := &api.Spec
-	common := state.ResourceSlice{Driver: spec.Driver, Pool: spec.Pool.Name, Generation: spec.Pool.Generation, Node: spec.NodeName, NodeSelector: spec.NodeSelector}
-	var parts []state.ResourceSlice
-	for _, device := range spec.Devices {
-		fields := cmp.Or(device.Basic, &device)
-		part := common
-		part.Node, part.NodeSelector = cmp.Or(fields.NodeName, part.Node), cmp.Or(fields.NodeSelector, part.NodeSelector)
-		if last := len(parts) - 1; last < 0 || parts[last].Node != part.Node || parts[last].NodeSelector != part.NodeSelector {
-			parts = append(parts, part)
-		}
-		last := &parts[len(parts)-1]
-		last.Devices = append(last.Devices, state.Device{Name: d.share(device.Name), Model: d.share(fields.model())})
+func (*Decoder) resourceSlice(api *wireResourceSlice) state.Object {
+	slice := &state.ResourceSlice{Name: api.Name, Spec: api.Spec.ResourceSliceSpec}
+	for _, listed := range api.Spec.Devices {
+		device := *cmp.Or(listed.Basic, &listed.Device)
+		device.Name = listed.Name
+		slice.Spec.Devices = append(slice.Spec.Devices, device)
 	}
-	if len(parts) == 0 {
-		parts = append(parts, common) // even an empty slice outdates older generations
-	}
-	return &state.DeviceSlice{Name: api.Name, Parts: parts}
-}
-
-// model reads the attributes that drivers use for it, with or without their domain.
-func (w *wireDevice) model() string {
-	names := slices.Sorted(maps.Keys(w.Attributes))
-	for _, wanted := range []string{"productName", "model", "product"} {
-		for _, name := range names {
-			if path.Base(name) == wanted {
-				return w.Attributes[name].String
-			}
-		}
-	}
-	return ""
+	return slice
 }
 
 func (d *Decoder) resourceClaim(api *wireResourceClaim) state.Object {
-	claim := &state.ResourceClaim{
-		Namespace:   d.share(api.Namespace),
-		Name:        api.Name,
-		Requests:    deviceRequestsOf(api.Spec.Devices.Requests),
-		Constrained: len(api.Spec.Devices.Constraints) > 0,
-	}
-	for _, result := range api.Status.Allocation.Devices.Results {
-		if !result.AdminAccess {
-			claim.Allocated = append(claim.Allocated, result.DeviceID)
-		}
-	}
+	claim := &state.ResourceClaim{Namespace: d.share(api.Namespace), Name: api.Name, Allocated: api.Status.Allocation.Devices.Results}
 	for _, user := range api.Status.ReservedFor {
 		if user.Resource == string(state.KindPods) {
 			claim.ReservedFor = append(claim.ReservedFor, user.Name)
 		}
 	}
+	if !slices.Contains(d.Namespaces, claim.Namespace) {
+		return claim
+	}
+	claim.Reach, claim.Asks.Constraints = api.Status.Allocation.NodeSelector, api.Spec.Devices.Constraints
+	for _, listed := range api.Spec.Devices.Requests {
+		request := listed.DeviceRequest
+		if len(request.FirstAvailable) == 0 {
+			request.Exactly = cmp.Or(request.Exactly, &listed.ExactDeviceRequest)
+			defaultCount(&request.Exactly.AllocationMode, &request.Exactly.Count)
+		}
+		for i := range request.FirstAvailable {
+			defaultCount(&request.FirstAvailable[i].AllocationMode, &request.FirstAvailable[i].Count)
+		}
+		claim.Asks.Requests = append(claim.Asks.Requests, request)
+	}
 	return claim
 }
 
-func deviceRequestsOf(wires []wireDeviceRequest) []state.DeviceRequest {
-	var requests []state.DeviceRequest
-	for _, api := range wires {
-		if len(api.FirstAvailable) > 0 {
-			requests = append(requests, state.DeviceRequest{FirstAvailable: deviceRequestsOf(api.FirstAvailable)})
-			continue
-		}
-		fields := cmp.Or(api.Exactly, &api)
-		request := state.DeviceRequest{
-			Class:       fields.DeviceClassName,
-			All:         fields.AllocationMode == "All",
-			AdminAccess: fields.AdminAccess,
-			Selectors:   expressionsOf(fields.Selectors),
-		}
-		if !request.All {
-			request.Count = max(fields.Count, 1)
-		}
-		requests = append(requests, request)
+// defaultCount does what the API server would have, for a claim that was written by hand.
+func defaultCount(mode *resourcev1.DeviceAllocationMode, count *int64) {
+	if *mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount); *mode == resourcev1.DeviceAllocationModeExactCount {
+		*count = max(*count, 1)
 	}
-	return requests
 }

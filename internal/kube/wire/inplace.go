@@ -27,6 +27,7 @@ const (
 
 	statusPhase, statusConditions          = 1, 2
 	statusContainers, statusInitContainers = 8, 10
+	statusNominated                        = 11
 	conditionType, conditionStatus         = 1, 2
 	conditionReason                        = 5
 
@@ -41,7 +42,7 @@ const (
 
 var (
 	nodeMask = mask{
-		objectMetadata: {metaName: whole, metaVersion: whole, metaLabels: whole},
+		objectMetadata: {metaName: whole, metaVersion: whole, metaLabels: whole, metaAnnotations: whole},
 		objectSpec:     whole,
 		objectStatus:   {nodeCapacity: whole, nodeAllocatable: whole, nodeConditions: {conditionType: whole, conditionStatus: whole}},
 	}
@@ -142,6 +143,7 @@ func (d *Decoder) podFromProtobuf(raw []byte) (state.Object, error) {
 
 func (d *Decoder) readPodMetadata(pod *state.Pod, metadata []byte) (ok bool) {
 	d.scratch = d.scratch[:0]
+	var shares map[string]string
 	f := fields{rest: metadata}
 	for f.next() {
 		switch f.number {
@@ -158,12 +160,22 @@ func (d *Decoder) readPodMetadata(pod *state.Pod, metadata []byte) (ok bool) {
 		case metaLabels:
 			d.scratch = append(d.scratch, f.whole...)
 		case metaAnnotations:
-			pod.Permanent = pod.Permanent || string(field(f.bytes, entryKey)) == corev1.MirrorPodAnnotationKey
+			key := field(f.bytes, entryKey)
+			pod.Permanent = pod.Permanent || string(key) == corev1.MirrorPodAnnotationKey
+			if isShareAnnotation(key) {
+				if shares == nil {
+					shares = map[string]string{}
+				}
+				shares[string(key)] = string(field(f.bytes, entryValue))
+			}
 		case metaOwners:
 			pod.Permanent = pod.Permanent || ownsPermanentPods(d.shareBytes(field(f.bytes, ownerKind)))
 		}
 	}
 	pod.Labels = d.labelsIn(d.scratch)
+	if shares != nil {
+		pod.Shares = sharesOf(shares)
+	}
 	return !f.bad
 }
 
@@ -235,6 +247,8 @@ func (d *Decoder) readPodStatus(pod *state.Pod, status []byte) (ok bool) {
 		switch f.number {
 		case statusPhase:
 			pod.Phase = cmp.Or(corev1.PodPhase(d.shareBytes(f.bytes)), pod.Phase)
+		case statusNominated:
+			pod.Promised = string(f.bytes)
 		case statusConditions:
 			if string(field(f.bytes, conditionType)) == string(corev1.PodResizePending) {
 				shape = appendField(shape, &f, conditionMask)

@@ -15,6 +15,7 @@ const (
 	MaxNesting      = 100
 )
 
+// What is wrong with an object, as a clause about the file or the answer.
 var (
 	ErrObjectTooLarge = fmt.Errorf("one object in it is over the limit of %d MiB", MaxObjectBytes>>20)
 	ErrTooManyValues  = fmt.Errorf("it has over the limit of %d values in one object", MaxObjectValues)
@@ -43,6 +44,7 @@ func (m *meteredReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// NewJSONStream reads from r.
 func NewJSONStream(r io.Reader) *JSONStream {
 	source := &meteredReader{Reader: r}
 	return &JSONStream{Decoder: json.NewDecoder(source), source: source}
@@ -51,6 +53,7 @@ func NewJSONStream(r io.Reader) *JSONStream {
 // JSONFields is an object's top level, less its items.
 type JSONFields map[string]json.RawMessage
 
+// Text is "" for a field that is missing or no string.
 func (f JSONFields) Text(key string) string {
 	var value string
 	if json.Unmarshal(f[key], &value) != nil {

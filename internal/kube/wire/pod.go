@@ -34,6 +34,8 @@ func (d *Decoder) podOf(api *corev1.Pod) state.Pod {
 		Phase:        cmp.Or(api.Status.Phase, corev1.PodPending),
 		Requests:     requestsOf(api),
 		HostPorts:    hostPortsOf(&api.Spec),
+		Promised:     api.Status.NominatedNodeName,
+		Shares:       sharesOf(api.Annotations),
 		Terminating:  api.DeletionTimestamp != nil,
 		AntiAffinity: requiredAntiAffinity(api.Spec.Affinity),
 	}
@@ -97,7 +99,7 @@ func requestsOf(api *corev1.Pod) state.Resources {
 	if api.Spec.Resources != nil {
 		requestLimits(api.Spec.Resources, podresource.AggregateContainerRequests(api, podresource.PodResourcesOptions{}))
 	}
-	return resourcesOf(podresource.PodRequests(api, podresource.PodResourcesOptions{UseStatusResources: true}))
+	return state.ResourcesOf(podresource.PodRequests(api, podresource.PodResourcesOptions{UseStatusResources: true}))
 }
 
 // requestLimits turns each limit into a request, unless there is one here or in covered.
@@ -112,14 +114,6 @@ func requestLimits(resources *corev1.ResourceRequirements, covered corev1.Resour
 		}
 		resources.Requests[name] = limit
 	}
-}
-
-func resourcesOf(list corev1.ResourceList) state.Resources {
-	amounts := make(state.Resources, len(list))
-	for name, quantity := range list {
-		amounts[name] = state.AmountOf(name, quantity)
-	}
-	return amounts
 }
 
 // detailOf copies what judging needs. Commands and environments, which may hold secrets, stay behind.
@@ -153,7 +147,6 @@ func detailOf(api *corev1.Pod) *state.PodDetail {
 			Reason:                      status.Reason,
 			Message:                     status.Message,
 			Conditions:                  status.Conditions,
-			NominatedNodeName:           status.NominatedNodeName,
 			StartTime:                   status.StartTime,
 			ResourceClaimStatuses:       status.ResourceClaimStatuses,
 			ExtendedResourceClaimStatus: status.ExtendedResourceClaimStatus,

@@ -75,6 +75,7 @@ func field(message []byte, number protowire.Number) []byte {
 	return nil
 }
 
+// Unwrap takes an object out of its protobuf envelope.
 func Unwrap(envelope []byte) []byte {
 	return field(bytes.TrimPrefix(envelope, protobufMagic), unknownRaw)
 }
@@ -121,7 +122,7 @@ type protobufStream struct {
 	buffer []byte
 }
 
-func NewProtobufStream(r io.Reader) *protobufStream {
+func newProtobufStream(r io.Reader) *protobufStream {
 	return &protobufStream{Reader: bufio.NewReaderSize(r, 32<<10)}
 }
 
@@ -152,8 +153,8 @@ func (s *protobufStream) take(size int64) ([]byte, error) {
 	return s.buffer, err
 }
 
-// List hands over each item of a list, and returns the list's resourceVersion.
-func (s *protobufStream) List(each func(item []byte) error) (version string, err error) {
+// list hands over each item of a list, and returns the list's resourceVersion.
+func (s *protobufStream) list(each func(item []byte) error) (version string, err error) {
 	const listResourceVersion = 2
 	left, err := s.enterEnvelope()
 	for err == nil && left > 0 {

@@ -14,6 +14,8 @@ import (
 
 const (
 	requiredTopologyAnnotation  = "kueue.x-k8s.io/podset-required-topology"
+	sliceTopologyAnnotation     = "kueue.x-k8s.io/podset-slice-required-topology"
+	sliceSizeAnnotation         = "kueue.x-k8s.io/podset-slice-size"
 	preferredTopologyAnnotation = "kueue.x-k8s.io/podset-preferred-topology"
 )
 
@@ -22,7 +24,12 @@ type wirePodSet struct {
 	Count           *int
 	MinCount        int
 	Template        corev1.PodTemplateSpec
-	TopologyRequest struct{ Required, Preferred string }
+	TopologyRequest struct {
+		Required, Preferred                    string
+		PodSetSliceRequiredTopology            string
+		PodSetSliceSize                        int64
+		PodsetSliceRequiredTopologyConstraints []state.Slice
+	}
 }
 
 type wireWorkload struct {
@@ -109,6 +116,15 @@ func (d *Decoder) podSet(namespace string, api *wirePodSet) state.PodSet {
 		Template:       d.podOf(template),
 		RequiredLevel:  cmp.Or(api.TopologyRequest.Required, template.Annotations[requiredTopologyAnnotation]),
 		PreferredLevel: cmp.Or(api.TopologyRequest.Preferred, template.Annotations[preferredTopologyAnnotation]),
+	}
+	slice := state.Slice{
+		Topology: cmp.Or(api.TopologyRequest.PodSetSliceRequiredTopology, template.Annotations[sliceTopologyAnnotation]),
+		Size:     cmp.Or(api.TopologyRequest.PodSetSliceSize, amountIn(template.Annotations[sliceSizeAnnotation])),
+	}
+	for _, s := range append(api.TopologyRequest.PodsetSliceRequiredTopologyConstraints, slice) {
+		if s.Topology != "" && s.Size > 0 {
+			set.Slices = append(set.Slices, s)
+		}
 	}
 	set.Template.Detail = detailOf(template)
 	if api.Count != nil {

@@ -5,6 +5,7 @@ import (
 	"io"
 )
 
+// ReaderFunc makes a reader of a function.
 type ReaderFunc func([]byte) (int, error)
 
 func (f ReaderFunc) Read(p []byte) (int, error) { return f(p) }

@@ -8,12 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// WatchEvent's object is valid until the next event is read.
+// WatchEvent is one change. Its object is valid until the next event is read.
 type WatchEvent struct {
 	Type   watch.EventType `json:"type"`
 	Object json.RawMessage `json:"object"`
 }
 
+// JSONEvents gives a function that reads the next event.
 func JSONEvents(body io.Reader) func() (WatchEvent, error) {
 	stream := NewJSONStream(body)
 	return func() (event WatchEvent, err error) {
@@ -28,7 +29,7 @@ func JSONEvents(body io.Reader) func() (WatchEvent, error) {
 // ProtobufEvents reads frames: a length in four bytes, then a metav1.WatchEvent.
 func ProtobufEvents(body io.Reader) func() (WatchEvent, error) {
 	const lengthBytes, eventType, eventObject, extensionRaw = 4, 1, 2, 1
-	stream := NewProtobufStream(body)
+	stream := newProtobufStream(body)
 	return func() (WatchEvent, error) {
 		length, err := stream.take(lengthBytes)
 		if err != nil {

@@ -22,7 +22,7 @@ func TestOnlyRunningPodsLoseTheirDetail(t *testing.T) {
 }
 
 func randomPod(t *rapid.T) *corev1.Pod {
-	word := rapid.SampledFrom([]string{"", "a", "b", "Node", "DaemonSet", corev1.MirrorPodAnnotationKey})
+	word := rapid.SampledFrom([]string{"", "a", "b", "Node", "DaemonSet", corev1.MirrorPodAnnotationKey, kaiFraction, "0.5", hamiGiven, "card,NVIDIA,100,10:;"})
 	amounts := rapid.MapOf(rapid.SampledFrom([]corev1.ResourceName{"cpu", "memory", "nvidia.com/gpu"}),
 		rapid.Map(rapid.SampledFrom([]string{"0", "1", "250m", "2Gi"}), resource.MustParse))
 	resources := rapid.Custom(func(t *rapid.T) corev1.ResourceRequirements {
@@ -56,6 +56,7 @@ func randomPod(t *rapid.T) *corev1.Pod {
 		},
 		Status: corev1.PodStatus{
 			Phase:             rapid.SampledFrom([]corev1.PodPhase{"", "Pending", "Running", "Failed"}).Draw(t, "phase"),
+			NominatedNodeName: word.Draw(t, "nominated"),
 			ContainerStatuses: statuses.Draw(t, "statuses"), InitContainerStatuses: statuses.Draw(t, "init statuses"),
 			Conditions: []corev1.PodCondition{{
 				Type:   rapid.SampledFrom([]corev1.PodConditionType{corev1.PodReady, corev1.PodResizePending}).Draw(t, "condition"),

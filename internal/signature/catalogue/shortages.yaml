@@ -235,10 +235,28 @@
   reason: queue-unusable
   explanation: The workload's queue is missing or stopped, or none of its flavors suits the pods.
   literals: [localqueue, clusterqueue, t assign flavors to pod set]
-  pattern: '(?:Local|Cluster)Queue \S+ (?:doesn.t exist|is inactive)|assign flavors to pod set .*(?:untolerated taint|match node affinity|does not contain the requested level)'
+  pattern: '(?:Local|Cluster)Queue (?:\S+ )?(?:doesn.t exist|is inactive|is stopped|not found)|assign flavors to pod set .*(?:untolerated taint|match node affinity|does not contain the requested level)'
   ends: admission
   matches: "LocalQueue gpu-queue doesn't exist"
   misses: 'Admitted by ClusterQueue gpu-queue, wait time since reservation was 0s'
+- id: kueue-namespace-refused
+  system: Kueue
+  cause: unsatisfiable
+  reason: queue-unusable
+  explanation: The workload's ClusterQueue does not admit its namespace.
+  literals: [match clusterqueue selector]
+  ends: admission
+  matches: "workload namespace doesn't match ClusterQueue selector"
+  misses: 'updated the ClusterQueue selector'
+- id: kueue-limit-range
+  system: Kueue
+  cause: unsatisfiable
+  reason: over-limit
+  explanation: The workload's requests break its namespace's LimitRange, or exceed its own limits.
+  literals: [satisfy limitrange constraints, 'validation failed: spec.podsets']
+  ends: admission
+  matches: "resources didn't satisfy LimitRange constraints: spec.podSets[0].template.spec.containers[0]: Invalid value"
+  misses: 'limitrange/gpus created'
 - id: kueue-preempted
   system: Kueue
   cause: infrastructure
@@ -408,6 +426,7 @@
   literals: [preemption is not helpful]
   reader: tally-too-large
   ends: placement
+  tally: true
   alsoMeans: no-gpus
   revised: {by: old-scheduler, cause: saturation, reason: full, explanation: No node that the pod may use has enough free accelerators.}
   matches: '0/3 nodes are available: 3 Insufficient nvidia.com/gpu. no new claims to deallocate, preemption: 0/3 nodes are available: 3 Preemption is not helpful for scheduling.'
@@ -420,6 +439,7 @@
   literals: ['nodes are available: ', 'nodes are unavailable: ', nodes are available that, 'insufficient ']
   reader: tally-accelerator
   ends: placement
+  tally: true
   matches: '0/5 nodes are available: 2 Insufficient cpu, 5 Insufficient nvidia.com/gpu.'
   misses: '0/5 nodes are available: 2 Insufficient cpu, 3 node(s) had untolerated taint {nvidia.com/gpu: present}.'
 - id: dra-no-device
@@ -452,6 +472,7 @@
   literals: ['nodes are available: ', 'nodes are unavailable: ', nodes are available that]
   reader: tally-other
   ends: placement
+  tally: true
   matches: '0/41 nodes are available: 35 Insufficient cpu, 6 Insufficient memory.'
   misses: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.'
 - id: scheduler-nodes-down
@@ -462,6 +483,7 @@
   literals: [node.kubernetes.io, node(s) were not ready, nodenotready]
   pattern: 'taint \W+node\.kubernetes\.io/(?:not-ready|unreachable|network-unavailable|\w+-pressure)|node\(s\) were not ready|available: .*\d NodeNotReady'
   ends: placement
+  tally: true
   weak: true
   matches: '0/2 nodes are available: 2 node(s) had untolerated taint {node.kubernetes.io/unreachable: }.'
   misses: 'Tolerations: node.kubernetes.io/not-ready:NoExecute op=Exists for 300s'
@@ -473,6 +495,7 @@
   literals: [node(s) were unschedulable, node.kubernetes.io/unschedulable]
   pattern: 'node\(s\) were unschedulable|taint \W+node\.kubernetes\.io/unschedulable'
   ends: placement
+  tally: true
   weak: true
   matches: '0/2 nodes are available: 2 node(s) were unschedulable.'
   misses: 'node/gpu-1 cordoned'
@@ -484,6 +507,7 @@
   literals: [node(s) had untolerated taint, node(s) had taint, podtoleratesnodetaints]
   reader: tally-taint
   ends: placement
+  tally: true
   matches: '0/2 nodes are available: 2 node(s) had untolerated taint {nvidia.com/gpu: present}.'
   misses: "0/3 nodes are available: 1 node(s) had untolerated taint {node-role.kubernetes.io/control-plane: }, 2 node(s) didn't match Pod's node affinity/selector."
 - id: scheduler-selector
@@ -494,6 +518,7 @@
   literals: [s node affinity, t match node selector, matchnodeselector]
   pattern: 'node\(s\) didn.{1,2}t match (?:Pod.{1,2}s node affinity|node selector)|\d MatchNodeSelector|MatchNodeSelector \(\d'
   ends: placement
+  tally: true
   matches: "0/4 nodes are available: 4 node(s) didn't match Pod's node affinity/selector."
   misses: "updated the pod's node affinity"
 - id: scheduler-preempted

@@ -23,8 +23,8 @@ func main() {}
 `
 
 // BenchmarkColdBuild measures what a Dockerfile action costs a user's job, beside
-// a program that only imports the full clientset and go-github. The target is half.
-// Ours is built with the Dockerfile's compiler settings, and again with Go's defaults, as the baseline is.
+// a program that only imports the full clientset and go-github.
+// Both are built with the Dockerfile's compiler settings.
 func BenchmarkColdBuild(b *testing.B) {
 	baseline := b.TempDir()
 	for _, name := range []string{"go.mod", "go.sum"} {
@@ -33,17 +33,15 @@ func BenchmarkColdBuild(b *testing.B) {
 	lab.WriteFile(b, filepath.Join(baseline, "main.go"), clientsetProgram)
 	goTool(b, baseline, nil, "list", "-mod=mod", "-deps", ".") // downloads are not measured
 
-	var ours, untuned, theirs time.Duration
+	var ours, theirs time.Duration
 	for b.Loop() {
-		ours += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=off", "GOMEMLIMIT=768MiB", "GOFLAGS=-gcflags=all=-dwarf=false")
-		untuned += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun", "GOGC=100", "GOFLAGS=")
-		theirs += coldBuildCPU(b, baseline, ".", "GOGC=100", "GOFLAGS=")
+		ours += coldBuildCPU(b, lab.Path(b), "./cmd/gpu-rerun")
+		theirs += coldBuildCPU(b, baseline, ".")
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours.Seconds()/float64(b.N), "cpu-s")
 	b.ReportMetric(theirs.Seconds()/float64(b.N), "clientset-cpu-s")
 	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "x-clientset")
-	b.ReportMetric(untuned.Seconds()/theirs.Seconds(), "x-clientset-untuned")
 }
 
 // BenchmarkImageSize builds the Dockerfile and gives the image's unpacked size.
@@ -59,11 +57,11 @@ func BenchmarkImageSize(b *testing.B) {
 }
 
 // coldBuildCPU builds a static, stripped program with an empty cache. The time includes the compilers'.
-func coldBuildCPU(b *testing.B, dir, program string, settings ...string) time.Duration {
+func coldBuildCPU(b *testing.B, dir, program string) time.Duration {
 	b.Helper()
-	cluster := goTool(b, dir, append(settings, "GOCACHE="+b.TempDir(), "CGO_ENABLED=0"),
+	ended := goTool(b, dir, append(lab.CompilerSettings(b), "GOCACHE="+b.TempDir()),
 		"build", "-buildvcs=false", "-trimpath", "-ldflags", "-s -w", "-o", filepath.Join(b.TempDir(), "program"), program).State
-	return cluster.UserTime() + cluster.SystemTime()
+	return ended.UserTime() + ended.SystemTime()
 }
 
 func goTool(b *testing.B, dir string, env []string, args ...string) lab.Result {

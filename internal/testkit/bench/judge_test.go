@@ -4,6 +4,8 @@ package bench
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,31 +37,33 @@ func BenchmarkJudge(b *testing.B) {
 			return corev1.PodSpec{NodeSelector: map[string]string{corev1.LabelHostname: node}}
 		}},
 	} {
-		b.Run(shape.name, func(b *testing.B) {
-			small, large := fullCluster(500, shape.spec), fullCluster(5000, shape.spec)
-			var tenth, whole time.Duration
-			for b.Loop() {
-				tenth, whole = fastestJudgement(b, small), fastestJudgement(b, large)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(whole.Seconds()*1000, "ms")
-			b.ReportMetric(tenth.Seconds()*1000, "tenth-ms")
-			b.ReportMetric(whole.Seconds()/tenth.Seconds(), "x-tenth")
-		})
+		b.Run(shape.name, func(b *testing.B) { compareWithTenth(b, fullCluster(500, shape.spec), fullCluster(5000, shape.spec)) })
 	}
 }
 
-func fastestJudgement(b *testing.B, cluster *state.Cluster) time.Duration {
+func compareWithTenth(b *testing.B, small, large *state.Cluster) {
 	b.Helper()
-	fastest := time.Hour
-	for range 5 {
-		began := time.Now()
-		if v, _ := judge.Job(cluster, fit.Ownership{Namespaces: []string{"ci"}}, fit.Options{}); v.Cause != cause.Saturation {
-			b.Fatal(v.Message)
+	tenth, whole := time.Hour, time.Hour
+	for b.Loop() {
+		// In turns, so that the small one does not stay in the processor's cache.
+		for range 9 {
+			tenth, whole = min(tenth, timeJudgement(b, small)), min(whole, timeJudgement(b, large))
 		}
-		fastest = min(fastest, time.Since(began))
 	}
-	return fastest
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(whole.Seconds()*1000, "ms")
+	b.ReportMetric(tenth.Seconds()*1000, "tenth-ms")
+	b.ReportMetric(whole.Seconds()/tenth.Seconds(), "x-tenth")
+}
+
+func timeJudgement(b *testing.B, cluster *state.Cluster) time.Duration {
+	b.Helper()
+	runtime.GC()
+	began := time.Now()
+	if v, _ := judge.Job(cluster, fit.Ownership{Namespaces: []string{"ci"}}, fit.Options{}); v.Cause != cause.Saturation {
+		b.Fatal(v.Message)
+	}
+	return time.Since(began)
 }
 
 func fullCluster(nodes int, waiting func(node string) corev1.PodSpec) *state.Cluster {
@@ -82,6 +86,39 @@ func fullCluster(nodes int, waiting func(node string) corev1.PodSpec) *state.Clu
 		cluster.Pods = append(cluster.Pods, state.Pod{
 			Namespace: "ci", Name: fmt.Sprint("train-", i), Requests: withGPU, Detail: &state.PodDetail{Spec: waiting(name)},
 			Labels: state.Labels{{Key: "app", Value: "train"}, {Key: "index", Value: fmt.Sprint(i)}},
+		})
+	}
+	return cluster
+}
+
+// BenchmarkWorkloads times the verdict on 5,000 full nodes with 1,000 waiting Workloads
+// of many shapes, beside a tenth of both. The target is 12 times.
+func BenchmarkWorkloads(b *testing.B) {
+	for name, level := range map[string]string{"by-quota": "", "in-one-rack": "rack"} {
+		b.Run(name, func(b *testing.B) { compareWithTenth(b, queuedCluster(500, level), queuedCluster(5000, level)) })
+	}
+}
+
+func queuedCluster(nodes int, level string) *state.Cluster {
+	const nodesPerRack, nodesPerWorkload = 20, 5
+	cluster := fullCluster(nodes, func(string) corev1.PodSpec { return corev1.PodSpec{} })
+	cluster.Pods = slices.DeleteFunc(cluster.Pods, func(p state.Pod) bool { return p.Node == "" })
+	for i := range cluster.Nodes {
+		cluster.Nodes[i].Labels = append(cluster.Nodes[i].Labels, state.Label{Key: "rack", Value: fmt.Sprint(i / nodesPerRack)})
+	}
+	cluster.Queues.Flavors = []state.Flavor{{Name: "gpus", Topology: "hall"}}
+	cluster.Queues.Topologies = []state.Topology{{Name: "hall", Levels: []string{"rack", corev1.LabelHostname}}}
+	for i := range nodes / nodesPerWorkload {
+		set := func(name string, count int, gpus int64) state.PodSet {
+			requests := state.Resources{"nvidia.com/gpu": gpus, corev1.ResourceCPU: int64(1000 + i)}
+			return state.PodSet{Name: name, Count: count, RequiredLevel: level, Template: state.Pod{Requests: requests, Detail: &state.PodDetail{}}}
+		}
+		cluster.Queues.Workloads = append(cluster.Queues.Workloads, state.Workload{
+			Namespace: "ci", Name: fmt.Sprint("train-", i), PodSets: []state.PodSet{set("head", 1, 1), set("workers", 1+i%8, 8)},
+			Conditions: []metav1.Condition{{
+				Type: "QuotaReserved", Status: metav1.ConditionFalse, Reason: "Pending",
+				Message: "couldn't assign flavors to pod set workers: insufficient unused quota for nvidia.com/gpu in flavor gpus, 8 more needed",
+			}},
 		})
 	}
 	return cluster

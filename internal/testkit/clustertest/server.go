@@ -13,6 +13,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -125,8 +126,12 @@ func (s *Server) Put(objects ...Object) { s.apply(watch.Modified, objects) }
 // Delete removes objects.
 func (s *Server) Delete(objects ...Object) { s.apply(watch.Deleted, objects) }
 
-// Expire forgets the history so far, so that a watch which has not seen all of it gets a 410.
-func (s *Server) Expire() {
+// Miss makes changes that no watch gets to see: each is answered with a 410.
+func (s *Server) Miss(change func()) {
+	s.lock.Lock()
+	s.oldest = math.MaxInt
+	s.lock.Unlock()
+	change()
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.oldest = len(s.history)

@@ -7,15 +7,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -27,56 +25,103 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 )
 
-// TestFitAgreesWithTheScheduler predicts each pod's fate while a gate holds it
-// back, and then lets kube-scheduler decide: with the other tenants, and without.
+const (
+	alphaGates = "--feature-gates=DRAPartitionableDevices=true,DRADeviceTaints=true,DRAConsumableCapacity=true,DRAExtendedResource=true"
+	draAPI     = "/apis/resource.k8s.io/v1"
+)
+
+// TestFitAgreesWithTheScheduler predicts each case's fate while a gate holds its pods back, and then lets
+// kube-scheduler decide: as things are, with the other tenants gone, and with every node in service too.
 // FIT_SEED picks other clusters.
 func TestFitAgreesWithTheScheduler(t *testing.T) {
-	const cases = 200
+	const cases = 300
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("FIT_SEED"), "1"), 10, 64)
 	lab.Check(t, err)
 	var clusters []*randomCluster
 	for number := range cases {
 		clusters = append(clusters, newRandomCluster(seed, number))
 	}
-	plane := lab.Start(t, lab.Options{})
+	plane := lab.Start(t, lab.Options{APIServerFlags: []string{alphaGates, "--runtime-config=resource.k8s.io/v1alpha3=true"}, SchedulerFlags: []string{alphaGates}})
 	createRandomClusters(t, plane, clusters)
 
-	createWaitingPods(t, plane, clusters, corev1.PodSchedulingGate{Name: "example.com/hold"})
+	createWaitingPods(t, plane, clusters, nil, corev1.PodSchedulingGate{Name: "example.com/hold"})
 	before := loadCI(t, plane)
-	withTenants := schedulerPlaces(t, plane, clusters)
+	deleteWaitingPods(t, plane)
+	withTenants := schedulerPlaces(t, plane, clusters, "first", nil)
 	after := loadCI(t, plane)
+	deleteWaitingPods(t, plane)
 	for namespace := range randomNamespaces {
-		lab.Check(t, plane.Delete(t.Context(), "/api/v1/namespaces/"+namespace+"/pods?labelSelector=fate!%3D"+fateStays))
+		const leaving = "?labelSelector=fate,fate!%3D" + fateStays
+		lab.Check(t, plane.Delete(t.Context(), "/api/v1/namespaces/"+namespace+"/pods"+leaving))
+		lab.Check(t, plane.Delete(t.Context(), draAPI+"/namespaces/"+namespace+"/resourceclaims"+leaving))
 	}
-	alone := schedulerPlaces(t, plane, clusters)
+	alone := schedulerPlaces(t, plane, clusters, "second", withTenants)
+	deleteWaitingPods(t, plane)
+	forEachCluster(t, clusters, func(ctx context.Context, c *randomCluster) error { return c.repair(ctx, plane) })
+	repaired := schedulerPlaces(t, plane, clusters, "third", alone)
 
-	outcomes, reasons := map[pool.NodeFit]int{}, map[cause.Reason]int{}
+	outcomes, drawn := map[cause.Cause]int{}, map[string]int{}
 	for _, c := range clusters {
 		want, wantCause, node := pool.FitsNever, cause.Unsatisfiable, ""
-		if withTenants[c.id] != "" {
-			want, wantCause, node = pool.FitsNow, cause.Other, withTenants[c.id]
-		} else if alone[c.id] != "" {
-			want, wantCause, node = pool.FitsLater, cause.Saturation, alone[c.id]
+		switch first := c.podName(0); {
+		case c.isPlacedIn(withTenants):
+			want, wantCause, node = pool.FitsNow, cause.Other, withTenants[first]
+		case c.isPlacedIn(alone):
+			want, wantCause, node = pool.FitsLater, cause.Saturation, alone[first]
+		case c.isPlacedIn(repaired):
+			wantCause = cause.Infrastructure
 		}
 		own := fit.Ownership{Namespaces: []string{"ci"}, Selector: labels.SelectorFromSet(labels.Set{"job": c.id})}
-		view := fit.NewView(before, own, fit.Options{})
-		fitted := view.Fit(&before.Pods[slices.IndexFunc(before.Pods, func(p state.Pod) bool { return p.Name == c.pod.Name })])
-		chosenFits := node == "" || slices.ContainsFunc(view.Inventory(fitted).Rows, func(r pool.Row) bool { return r.Name == node && r.Fit == want })
-		got, _ := judge.Job(after, own, fit.Options{})
-		if fitted.When != want || !chosenFits || got.Cause != wantCause {
-			objects, _ := json.Marshal([]any{c.pod, c.nodes, c.bound})
-			t.Errorf("seed %d, case %s: the scheduler says %s (node %q); the fit says %s (%s), and the verdict %s: %s\n%s",
-				seed, c.id, want, node, fitted.When, fitted.Why, got.Cause, got.Message, objects)
+		fitted, agrees := c.predict(fit.NewView(before, own, fit.Options{}), before, want, node)
+		if got, _ := judge.Job(after, own, fit.Options{}); !agrees || got.Cause != wantCause {
+			objects, _ := json.Marshal([]any{c.replicas, c.pod, c.asks, c.nodes, c.slices, c.bound, c.held, c.volumes})
+			t.Errorf("seed %d, case %s: the scheduler says %s (node %q); the fit says %s (%s), and the verdict %s: %s %v\n%s",
+				seed, c.id, wantCause, node, fitted.When, fitted.Why, got.Cause, got.Message, got.Evidence, objects)
 		}
-		outcomes[want]++
-		reasons[got.Reason]++
-	}
-	t.Logf("seed %d: %v, reasons %v", seed, outcomes, reasons)
-	for _, outcome := range []pool.NodeFit{pool.FitsNow, pool.FitsLater, pool.FitsNever} {
-		if outcomes[outcome] < cases/10 {
-			t.Errorf("only %d cases fit %s: the generator is too narrow", outcomes[outcome], outcome)
+		outcomes[wantCause]++
+		for feature, has := range map[string]bool{
+			"DRA": c.supply != byPlugin, "volumes": c.volumes != nil, "spread": c.pod.Spec.TopologySpreadConstraints != nil,
+			"overhead": c.pod.Spec.RuntimeClassName != nil, "replicas": c.replicas > 1,
+		} {
+			if has {
+				drawn[feature]++
+			}
 		}
 	}
+	t.Logf("seed %d: %v, with %v", seed, outcomes, drawn)
+	for _, outcome := range []cause.Cause{cause.Other, cause.Saturation, cause.Infrastructure, cause.Unsatisfiable} {
+		if outcomes[outcome] < cases/50 {
+			t.Errorf("only %d cases are %s: the generator is too narrow", outcomes[outcome], outcome)
+		}
+	}
+}
+
+func (c *randomCluster) podName(replica int) string { return fmt.Sprint(c.pod.Name, "-", replica) }
+
+func (c *randomCluster) isPlacedIn(nodes map[string]string) bool {
+	for replica := range c.replicas {
+		if nodes[c.podName(replica)] == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// predict reports whether the fit foresaw what the scheduler did, and that the node which it chose would do.
+func (c *randomCluster) predict(view *fit.View, cluster *state.Cluster, want pool.NodeFit, node string) (fitted *fit.Result, agrees bool) {
+	var group fit.Group
+	for i := range cluster.Pods {
+		if strings.HasPrefix(cluster.Pods[i].Name, c.pod.Name) {
+			group.Waiting = append(group.Waiting, &cluster.Pods[i])
+		}
+	}
+	if fitted = view.FitTogether(group); fitted != nil {
+		// What becomes of the replicas that must wait depends on where the others landed.
+		return fitted, (fitted.When == pool.FitsNow) == (want == pool.FitsNow)
+	}
+	fitted = view.Fit(group.Waiting[0])
+	chosenFits := slices.ContainsFunc(view.Inventory(fitted).Rows, func(r pool.Row) bool { return r.Name == node && r.Fit == want })
+	return fitted, fitted.When == want && (node == "" || c.supply == byClaims || chosenFits)
 }
 
 func loadCI(t *testing.T, plane *lab.ControlPlane) *state.Cluster {
@@ -86,87 +131,15 @@ func loadCI(t *testing.T, plane *lab.ControlPlane) *state.Cluster {
 	return cluster
 }
 
-func forEachCluster(t *testing.T, clusters []*randomCluster, do func(context.Context, *randomCluster) error) {
-	t.Helper()
-	group, ctx := errgroup.WithContext(t.Context())
-	group.SetLimit(16)
-	for _, c := range clusters {
-		group.Go(func() error { return do(ctx, c) })
-	}
-	lab.Check(t, group.Wait())
-}
-
-func createRandomClusters(t *testing.T, plane *lab.ControlPlane, clusters []*randomCluster) {
-	t.Helper()
-	for name, set := range randomNamespaces {
-		lab.Check(t, plane.Create(t.Context(), "/api/v1/namespaces", corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}}))
-	}
-	forEachCluster(t, clusters, func(ctx context.Context, c *randomCluster) error {
-		for _, node := range c.nodes {
-			if err := plane.Create(ctx, "/api/v1/nodes", node); err != nil {
-				return err
-			}
-		}
-		for _, pod := range c.bound {
-			if err := createBoundPod(ctx, plane, pod); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	// The scheduler hears of nodes in order, so once it has used the last one it knows them all.
-	last := newRandomCluster(0, 999)
-	last.nodes[0].Spec, last.pod.Labels = corev1.NodeSpec{}, map[string]string{"role": "marker", "fate": fateStays}
-	last.pod.Spec = corev1.PodSpec{NodeSelector: map[string]string{"case": last.id}, Containers: []corev1.Container{{Name: "main", Image: "none"}}}
-	lab.Check(t, plane.Create(t.Context(), "/api/v1/nodes", last.nodes[0]))
-	lab.Check(t, plane.Create(t.Context(), "/api/v1/namespaces/ci/pods", last.pod))
-	awaitNodeOf(t, plane, last.pod.Name)
-}
-
-func awaitNodeOf(t *testing.T, plane *lab.ControlPlane, name string) string {
-	t.Helper()
-	var pod corev1.Pod
-	lab.Eventually(t, func(ctx context.Context) error {
-		if err := plane.Get(ctx, "/api/v1/namespaces/ci/pods/"+name, &pod); err != nil || pod.Spec.NodeName != "" {
-			return err
-		}
-		return fmt.Errorf("pod %s has no node: %v", name, pod.Status.Conditions)
-	})
-	return pod.Spec.NodeName
-}
-
-func createBoundPod(ctx context.Context, plane *lab.ControlPlane, pod corev1.Pod) error {
-	pods := "/api/v1/namespaces/" + pod.Namespace + "/pods"
-	if err := plane.Create(ctx, pods, pod); err != nil {
-		return err
-	}
-	switch pod.Labels["fate"] {
-	case fateTerminating:
-		return plane.Do(ctx, http.MethodDelete, pods+"/"+pod.Name, nil, nil)
-	case fateFinished:
-		return plane.Do(ctx, http.MethodPatch, pods+"/"+pod.Name+"/status", json.RawMessage(`{"status":{"phase":"Succeeded"}}`), nil)
-	}
-	return nil
-}
-
-func createWaitingPods(t *testing.T, plane *lab.ControlPlane, clusters []*randomCluster, gates ...corev1.PodSchedulingGate) {
-	t.Helper()
-	forEachCluster(t, clusters, func(ctx context.Context, c *randomCluster) error {
-		pod := c.pod
-		pod.Spec.SchedulingGates = gates
-		return plane.Create(ctx, "/api/v1/namespaces/ci/pods", pod)
-	})
-}
-
-// schedulerPlaces makes every case's pod anew, and gives the node of each by case.
+// schedulerPlaces makes every pod that has no node, and gives the node of each by name.
 // A new pod is judged after all earlier changes to pods, which a retried one need not be.
-func schedulerPlaces(t *testing.T, plane *lab.ControlPlane, clusters []*randomCluster) map[string]string {
+func schedulerPlaces(t *testing.T, plane *lab.ControlPlane, clusters []*randomCluster, round string, placed map[string]string) map[string]string {
 	t.Helper()
-	lab.Check(t, plane.Delete(t.Context(), "/api/v1/namespaces/ci/pods?labelSelector=role%3Dwaiting"))
-	createWaitingPods(t, plane, clusters)
+	awaitCaches(t, plane, round)
+	createWaitingPods(t, plane, clusters, placed)
 	nodes := map[string]string{}
 	for _, pod := range plane.AwaitScheduler(t, "role=waiting") {
-		nodes[pod.Labels["case"]] = pod.Spec.NodeName
+		nodes[pod.Name] = pod.Spec.NodeName
 	}
 	return nodes
 }

@@ -5,14 +5,16 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// randomCluster is a few nodes, their pods, and one pod to place. Many share a
+// randomCluster is a few nodes, their pods, and the replicas of one pod to place. Many share a
 // control plane: each keeps to its own nodes, domains and pods through the label "case".
 type randomCluster struct {
 	id    string
@@ -20,7 +22,27 @@ type randomCluster struct {
 	nodes []corev1.Node
 	bound []corev1.Pod
 	pod   corev1.Pod
+	// replicas is how many copies of pod must run.
+	replicas int
+
+	supply         supply
+	sharesCapacity bool
+	slices         []resourcev1.ResourceSlice
+	// held are the bound pods' claims, and asks is each replica's.
+	held    []resourcev1.ResourceClaim
+	asks    resourcev1.DeviceClaim
+	volumes []corev1.PersistentVolume
 }
+
+// supply is how a cluster hands out its GPUs.
+type supply string
+
+const (
+	byPlugin supply = "plugin"
+	byClaims supply = "claims"
+	// byEither has nodes of both kinds, and pods that ask for mixedResource.
+	byEither supply = "either"
+)
 
 // The label "fate" says what the test does with a bound pod.
 const (
@@ -30,8 +52,11 @@ const (
 	fateFinished    = "finished"
 )
 
+// sandbox is a runtime class with an overhead.
+const sandbox = "sandbox"
+
 var (
-	randomNamespaces = map[string]map[string]string{"ci": {"team": "test"}, "lab": {"team": "research"}, "prod": {"team": "serving"}}
+	randomNamespaces = map[string]map[string]string{"ci": {"team": "test", resourcev1.DRAAdminNamespaceLabelKey: "true"}, "lab": {"team": "research"}, "prod": {"team": "serving"}}
 	randomTaintKeys  = []string{"nvidia.com/gpu", "reserved", corev1.TaintNodeNotReady}
 	randomApps       = []string{"red", "blue"}
 )
@@ -42,14 +67,73 @@ func (c *randomCluster) percent(n int) bool { return c.rand.IntN(100) < n }
 
 func newRandomCluster(seed uint64, number int) *randomCluster {
 	c := &randomCluster{id: fmt.Sprintf("c%03d", number), rand: rand.New(rand.NewPCG(seed, uint64(number)))}
+	c.supply, c.replicas = oneOf(c, byPlugin, byPlugin, byPlugin, byPlugin, byPlugin, byClaims, byClaims, byClaims, byEither), oneOf(c, 1, 1, 1, 2, 3)
 	for i := range 1 + c.rand.IntN(4) {
 		c.nodes = append(c.nodes, c.node(i))
+		first := len(c.bound)
 		for range oneOf(c, 0, 1, 2, 2, 3, 3) {
 			c.bound = append(c.bound, c.boundPod(c.nodes[i].Name))
 		}
+		c.supplyDevices(&c.nodes[i], c.bound[first:])
 	}
 	c.pod = c.waitingPod()
+	c.askForDevices()
+	if c.percent(20) {
+		c.addVolume()
+	}
+	if c.percent(25) {
+		c.addSpread()
+	}
+	if c.replicas > 1 {
+		c.makeReplicable()
+	}
 	return c
+}
+
+// makeReplicable drops the rules under which the replicas' fate would depend on where the first happens to land.
+func (c *randomCluster) makeReplicable() {
+	spec := &c.pod.Spec
+	c.pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: c.id, UID: "replicas", Controller: new(true)}}
+	spec.Affinity.PodAffinity = nil
+	if apart := spec.Affinity.PodAntiAffinity; apart != nil {
+		apart.RequiredDuringSchedulingIgnoredDuringExecution, spec.TopologySpreadConstraints = apart.RequiredDuringSchedulingIgnoredDuringExecution[:1], nil
+	}
+}
+
+func (c *randomCluster) addVolume() {
+	reach := corev1.NodeSelectorRequirement{Key: "rack", Operator: corev1.NodeSelectorOpIn, Values: []string{c.id + oneOf(c, "-r1", "-r2")}}
+	c.volumes = []corev1.PersistentVolume{volumeNamed(c.id, oneOf(c, corev1.ReadWriteOnce, corev1.ReadWriteOncePod))}
+	if c.percent(70) {
+		c.volumes[0].Spec.NodeAffinity = &corev1.VolumeNodeAffinity{
+			Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{reach}}}},
+		}
+	}
+	c.pod.Spec.Volumes = mounting(c.id)
+	if i := slices.IndexFunc(c.bound, func(p corev1.Pod) bool { return p.Namespace == "ci" && p.Annotations == nil }); i >= 0 && c.percent(50) {
+		c.bound[i].Spec.Volumes = mounting(c.id)
+	}
+}
+
+func volumeNamed(name string, mode corev1.PersistentVolumeAccessMode) corev1.PersistentVolume {
+	return corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeSpec{
+		Capacity: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, AccessModes: []corev1.PersistentVolumeAccessMode{mode},
+		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "disk.example.com", VolumeHandle: name}},
+	}}
+}
+
+func mounting(claim string) []corev1.Volume {
+	return []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}}
+}
+
+func (c *randomCluster) addSpread() {
+	rule := corev1.TopologySpreadConstraint{
+		MaxSkew: oneOf[int32](c, 1, 1, 2), TopologyKey: oneOf(c, corev1.LabelHostname, "rack"), WhenUnsatisfiable: corev1.DoNotSchedule,
+		LabelSelector:    &metav1.LabelSelector{MatchLabels: map[string]string{"case": c.id}},
+		MatchLabelKeys:   oneOf(c, nil, []string{"app"}),
+		MinDomains:       oneOf(c, nil, nil, new(int32(3))),
+		NodeTaintsPolicy: oneOf(c, nil, new(corev1.NodeInclusionPolicyHonor)),
+	}
+	c.pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{rule}
 }
 
 func (c *randomCluster) node(i int) corev1.Node {
@@ -71,7 +155,7 @@ func (c *randomCluster) node(i int) corev1.Node {
 		corev1.ResourcePods:             resource.MustParse(oneOf(c, "2", "3", "110", "110", "110")),
 		"example.com/nic":               resource.MustParse(oneOf(c, "0", "1", "2")),
 	}
-	if c.percent(93) {
+	if c.percent(93) && c.supply == byPlugin {
 		node.Status.Allocatable["nvidia.com/gpu"] = resource.MustParse(oneOf(c, "0", "2", "4", "4", "4", "4", "8", "8", "8"))
 	}
 	node.Status.Capacity = node.Status.Allocatable
@@ -84,7 +168,7 @@ func (c *randomCluster) effect() corev1.TaintEffect {
 
 func (c *randomCluster) container(name string, gpus int) corev1.Container {
 	amounts := corev1.ResourceList{}
-	if gpus > 0 {
+	if gpus > 0 && c.supply == byPlugin {
 		amounts["nvidia.com/gpu"] = resource.MustParse(strconv.Itoa(gpus))
 	}
 	for _, choice := range []struct {
@@ -128,6 +212,9 @@ func (c *randomCluster) newPod(name, namespace string, gpus int) corev1.Pod {
 			ContainerPort: 80, HostPort: 8000, HostIP: oneOf(c, "", "", "10.0.0.1", "10.0.0.2"),
 			Protocol: oneOf(c, corev1.ProtocolTCP, corev1.ProtocolTCP, corev1.ProtocolUDP),
 		}}
+	}
+	if c.percent(15) {
+		pod.Spec.RuntimeClassName = new(sandbox)
 	}
 	pod.Spec.Affinity = &corev1.Affinity{}
 	if c.percent(15) {

@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -50,7 +51,8 @@ func clusterAnswerOf(t *testing.T, result lab.Result) (answer clusterAnswer) {
 
 func TestReadingARealCluster(t *testing.T) {
 	l := readingLab{lab.Start(t, lab.Options{Controllers: true, APIServerFlags: []string{"--etcd-compaction-interval=1s"}})}
-	l.Kubectl(t, "create", "-f", "testdata/reading/cluster.yaml")
+	t.Run("a namespace's admin applies its rights", l.namespaceAdmin)
+	l.Kubectl(t, "apply", "-f", "testdata/reading/cluster.yaml")
 	l.Kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
 	l.Kubectl(t, "create", "-f", "testdata/reading/kueue.yaml")
 	lab.Check(t, l.Create(t.Context(), "/api/v1/nodes", clustertest.Node("a", 4)))
@@ -92,7 +94,7 @@ func (l readingLab) liveAndSavedAgree(t *testing.T) {
 		saved, err := snapshot.Load(t.Context(), snapshot.Source{Paths: []string{"-"}, Stdin: dump}, scope)
 		lab.Check(t, err)
 		// The scheduler may try the pod again in between.
-		moving := cmp.Options{cmpopts.IgnoreFields(state.Cluster{}, "Now", "Notes", "Events"), cmpopts.IgnoreFields(corev1.PodCondition{}, "Message")}
+		moving := cmp.Options{cmpopts.IgnoreFields(state.Cluster{}, "Now", "Events"), cmpopts.IgnoreFields(corev1.PodCondition{}, "Message")}
 		if diff := cmp.Diff(read, saved, moving, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("(-read +%s):\n%s", format, diff)
 		}
@@ -102,6 +104,18 @@ func (l readingLab) liveAndSavedAgree(t *testing.T) {
 			t.Errorf("%s has the events %v, without %v", format, saved.Events, read.Events[0])
 		}
 	}
+}
+
+// namespaceAdmin runs before Kueue is installed.
+func (l readingLab) namespaceAdmin(t *testing.T) {
+	l.addNamespace(t, "ci")
+	l.Kubectl(t, "create", "rolebinding", "owner", "--namespace", "ci", "--clusterrole", "admin", "--user", "owner")
+	lab.Eventually(t, func(context.Context) error {
+		if result := l.TryKubectl(t, "apply", "--as", "owner", "-f", lab.Path(t, "deploy", "rbac-namespace.yaml")); result.ExitCode != 0 {
+			return errors.New(result.Stderr)
+		}
+		return nil
+	})
 }
 
 func (l readingLab) rights(t *testing.T) {
@@ -127,6 +141,7 @@ func (l readingLab) rights(t *testing.T) {
 		}
 	}
 	commands := [][]string{{"diagnose"}, {"watch", "--", "true"}}
+	l.Kubectl(t, "apply", "-f", lab.Path(t, "deploy", "rbac-namespace-kueue.yaml"))
 	kubeconfig := grant("rbac-namespace.yaml", "no")
 	for _, command := range commands {
 		got := clusterAnswerOf(t, run(kubeconfig, command...).MustSucceed(t))

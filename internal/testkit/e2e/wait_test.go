@@ -104,8 +104,13 @@ func TestWaitOnTheScheduler(t *testing.T) {
 		}
 	})
 
-	t.Run("GPUs come free", func(t *testing.T) {
+	t.Run("GPUs come free after a cordon", func(t *testing.T) {
+		plane.Kubectl(t, "cordon", "nuisance", "b", "c", "d")
+		if result := plane.Run(t, "wait", "--timeout", "500ms", "--output", "json"); result.ExitCode != 75 || waitAnswerOf(t, result.Stdout).Cause != "infrastructure" {
+			t.Errorf("while every node is cordoned: %+v", result)
+		}
 		cmd, end := startWaiting(t, plane)
+		plane.Kubectl(t, "uncordon", "nuisance", "b", "c", "d")
 		lab.Check(t, plane.Delete(t.Context(), "/api/v1/namespaces/others/pods/c"))
 		freed := time.Now()
 		output, log := end()

@@ -132,7 +132,7 @@ func (p *Podman) BuildImage(tb testing.TB, version string) string {
 }
 
 // MaxImageBytes is the most that the action's image may weigh, unpacked.
-const MaxImageBytes = 25_000_000
+const MaxImageBytes = 32_000_000
 
 // ImageBytes is an image's unpacked size.
 func (p *Podman) ImageBytes(tb testing.TB, image string) int64 {

@@ -53,8 +53,18 @@ func StartProcess(tb testing.TB, env []string, program string, args ...string) *
 		_ = p.cmd.Wait() // it is killed in the end, and Await reports an early exit
 		close(p.exited)
 	}()
-	tb.Cleanup(p.Kill)
+	tb.Cleanup(func() {
+		if p.Kill(); tb.Failed() {
+			tb.Logf("the end of %s's log:\n%s", program, p.logTail(tb))
+		}
+	})
 	return p
+}
+
+func (p *Process) logTail(tb testing.TB) string {
+	tb.Helper()
+	log := ReadFile(tb, p.log)
+	return log[max(0, len(log)-4000):]
 }
 
 // Kill ends the process and waits for it. Its data is thrown away, so there is
@@ -71,8 +81,7 @@ func (p *Process) Await(tb testing.TB, ready func(context.Context) error) {
 	Eventually(tb, func(ctx context.Context) error {
 		select {
 		case <-p.exited:
-			log := ReadFile(tb, p.log)
-			tb.Fatalf("%s exited before it was ready:\n%s", p.name, log[max(0, len(log)-4000):])
+			tb.Fatalf("%s exited before it was ready", p.name)
 		default:
 		}
 		return ready(ctx)

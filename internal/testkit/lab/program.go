@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -70,4 +71,11 @@ func (c *ControlPlane) Run(tb testing.TB, args ...string) Result {
 func GoEnv(tb testing.TB, name string) string {
 	tb.Helper()
 	return strings.TrimSpace(Capture(tb, exec.CommandContext(tb.Context(), "go", "env", name)).MustSucceed(tb).Stdout)
+}
+
+// CompilerSettings gives the variables with which the Dockerfile compiles, as KEY=VALUE.
+func CompilerSettings(tb testing.TB) []string {
+	tb.Helper()
+	command := regexp.MustCompile(`((?:\w+=\S+ )+)go build (.*) \\\n`).FindStringSubmatch(ReadFile(tb, Path(tb, "Dockerfile")))
+	return append(strings.Fields(command[1]), "GOFLAGS="+command[2])
 }

@@ -87,6 +87,19 @@ spec:
     - {name: all, exactly: {deviceClassName: gpu, allocationMode: All}}
     - {name: either, firstAvailable: [{name: big, deviceClassName: gpu, count: 2}]}
 ---
+{apiVersion: resource.k8s.io/v1alpha3, kind: DeviceTaintRule, metadata: {name: repair}, spec: {taint: {key: repair, effect: NoSchedule}}}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: disk}
+spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: Exists}]}]}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: ci}, spec: {volumeName: disk, accessModes: [ReadWriteOncePod]}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: servers, namespace: ci}, spec: {replicas: 3}}
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: gang, namespace: ci}, spec: {minMember: 4}}
+---
 apiVersion: kueue.x-k8s.io/v1beta1
 kind: Workload
 metadata: {name: train, namespace: ci, uid: w1, ownerReferences: [{kind: Job, name: train, uid: j1}]}

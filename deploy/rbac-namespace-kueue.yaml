@@ -1,0 +1,15 @@
+# Adds Kueue's objects to rbac-namespace.yaml. Only someone who may read them can apply it.
+#
+# Replace the namespace "ci" with the one that the job's work runs in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: gpu-rerun-kueue, namespace: ci}
+rules:
+- {apiGroups: [kueue.x-k8s.io], resources: [workloads, localqueues], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: gpu-rerun-kueue, namespace: ci}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gpu-rerun-kueue}
+subjects:
+- {kind: ServiceAccount, name: gpu-rerun, namespace: ci}

@@ -1,0 +1,142 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/signature"
+	"github.com/gpurerun/gpu-rerun/internal/verdict"
+)
+
+// judgeFit weighs what the nodes show against what the scheduler said. The fit
+// leaves constraints out but invents none, so its "never" is sure, and its "now" is not.
+func (q *judgement) judgeFit(about object, pod *state.Pod, s history, gpuWork bool) {
+	r, refused := s.refusal()
+	fitted, who, said := q.view.Fit(pod), about.String(), s
+	if g := q.groups[pod]; g != nil && g.fitted != nil && g.fitted.IsWorseThan(fitted) {
+		fitted, who, said, gpuWork = g.fitted, g.about.String(), g.autoscalers, gpuWork || g.fitted.PerPod > 0
+	}
+	var f finding
+	switch {
+	case refused && outsideFit(pod, fitted, r):
+		f = byWords(about, s, r, gpuWork)
+	case fitted.When != pool.FitsNever && refused && r.isPuzzling():
+		f = notModelled(about, r)
+	case fitted.When != pool.FitsNow && (refused || !fitted.Skimmed):
+		f = q.byFit(about, who, fitted, r, said, gpuWork)
+	case !refused:
+		q.notConsidered(about, "it fits, and the scheduler has yet to place it")
+		return
+	default:
+		f = q.despiteRoom(about, pod, fitted, s, gpuWork)
+	}
+	f.notes = append(f.notes, unmodelledNotes(about, fitted)...)
+	q.addAbout(pod, f)
+}
+
+func unmodelledNotes(about object, fitted *fit.Result) []string {
+	if fitted == nil || len(fitted.Unmodelled) == 0 || fitted.When == pool.FitsNever {
+		return nil
+	}
+	return []string{fmt.Sprintf("Not modelled for %s %s: %s. For that, the verdict leans on the scheduler's message.",
+		strings.ToLower(about.kind), about.name, strings.Join(fitted.Unmodelled, "; "))}
+}
+
+// outsideFit reports whether the refusal is about something that the nodes and pods do not show.
+func outsideFit(pod *state.Pod, fitted *fit.Result, r message) bool {
+	switch {
+	case pod.Deleted && slices.Contains([]cause.Reason{cause.PodAffinity, cause.OwnPods, cause.NoSuchDevice}, fitted.Reason):
+		return true // the job's pods and claims are no longer those that it waited beside
+	case fitted.When == pool.FitsNever:
+		// Devices that were not read can serve a request that looks like a device plugin's.
+		return fitted.Reason == cause.NoGPUs && r.Resource == signature.ResourceClaim && len(detailOf(pod).Spec.ResourceClaims) == 0
+	}
+	// Such as a limit of its own scheduler's queue.
+	return r.Cause == cause.Unsatisfiable && !r.Tally && !r.Autoscaler
+}
+
+func notModelled(about object, r message) finding {
+	why := "its scheduler names a reason that is not a lack of GPUs"
+	if r.obstacles.Placement {
+		why = "a volume or a spread constraint may keep it out even with GPUs free"
+	}
+	return finding{
+		cause: cause.Other, reason: cause.NotModelled, evidence: []verdict.Evidence{about.quote(r)},
+		sentence: fmt.Sprintf("%s was kept waiting, but %s.", about, why),
+	}
+}
+
+// despiteRoom judges a pod that the scheduler refused although some node seems to have room.
+func (q *judgement) despiteRoom(about object, pod *state.Pod, fitted *fit.Result, s history, gpuWork bool) finding {
+	r, _ := s.refusal()
+	known := q.view.KnowsUsage(fitted.Resource)
+	exact := known && len(fitted.Unmodelled) == 0 && fit.OtherScheduler(pod) == ""
+	if exact {
+		r.obstacles.Placement = false // the fit has allowed for it
+	}
+	f := byWords(about, s, r, gpuWork)
+	f.fitted = fitted
+	switch {
+	case !known:
+		f.notes = append(f.notes, "Other tenants' use could not be read, so this rests on the scheduler's message.")
+		if r.Tally && f.reason == cause.TooLarge && gpuWork {
+			// The nodes show one that is large enough.
+			f.cause, f.reason, f.sentence = cause.Saturation, cause.Full, sentenceAbout(about, "was kept waiting", "No node had enough free for it.")
+		}
+	case !exact && f.reason == cause.Full && fitted.PerPod > 0 && !pod.Deleted && !q.view.IsContended(fitted.Resource):
+		f.cause, f.reason, f.fitted = cause.Other, cause.NotModelled, nil
+		f.sentence = fmt.Sprintf("%s was refused although no other tenant holds a GPU, so something that is not modelled keeps it out.", about)
+	case !exact:
+	case f.cause == cause.Saturation:
+		f.notes = append(f.notes, "Room for it has come free since the scheduler said so.")
+	case f.cause == cause.Unsatisfiable && r.Accelerator:
+		f.cause, f.reason = cause.Saturation, cause.ScalingUp
+		f.sentence = sentenceAbout(about, "was kept waiting", "The node that can take it came too late.")
+	case f.cause == cause.Unsatisfiable:
+		f.cause, f.reason, f.fitted = cause.Other, cause.NotConsidered, nil
+		f.sentence = fmt.Sprintf("%s was refused at first, but it fits now and no shortage of GPUs was named.", about)
+	}
+	return f
+}
+
+// byFit words a fit that is later or never. It quotes r, and looks in s for an autoscaler's word.
+func (q *judgement) byFit(about object, who string, fitted *fit.Result, r message, s history, gpuWork bool) finding {
+	if r.text == "" {
+		r = silence
+	}
+	f := finding{cause: cause.Saturation, reason: fitted.Reason, fitted: fitted, evidence: []verdict.Evidence{about.quote(r)}}
+	f.sentence = fmt.Sprintf("%s cannot start: %s.", who, fitted.Why)
+	if fitted.PerPod > 0 {
+		f.sentence = fmt.Sprintf("%s needs %s, but %s.", who, fitted.Size(), fitted.Why)
+	}
+	never := fitted.Reason
+	if len(q.cluster.Nodes) == 0 {
+		never = cause.NoGPUs
+	}
+	grows, growing := s.growth(never)
+	if growing {
+		f.evidence = append(f.evidence, about.quote(grows))
+	}
+	switch {
+	case fitted.When != pool.FitsNever:
+	case growing:
+		f.reason, f.sentence = cause.ScalingUp, sentenceAbout(about, "was waiting for a new node", grows.Explanation)
+	case fitted.Outage:
+		f.cause = cause.Infrastructure
+	default:
+		f.cause = cause.Unsatisfiable
+		if about.kind == kindPod && len(q.own.Ignore) == 0 {
+			f.notes = append(f.notes, "If a test keeps such a pod Pending on purpose, name its labels in ignore-pods.")
+		}
+	}
+	if f.cause == cause.Saturation && !gpuWork {
+		f.cause, f.reason, f.fitted = cause.Other, cause.NotGPUWork, nil
+		f.sentence = fmt.Sprintf("%s was kept waiting, but it asks for no GPU.", about)
+	}
+	return f
+}

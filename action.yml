@@ -7,7 +7,7 @@ branding:
 inputs:
   # make generate: inputs
   mode:
-    description: "The command: `diagnose`, `wait`, `rerun`, `inventory`, `explain`, `history`. Default: `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`."
+    description: "The command: `run`, `diagnose`, `wait`, `rerun`, `inventory`, `explain`, `history`. Default: `run` if `command` is set, `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`. Only the native action can `run` a command."
   output:
     description: "What to print: `text`, `markdown` or `json`."
     default: "text"
@@ -16,6 +16,8 @@ inputs:
     default: "false"
   log:
     description: "The log file to explain. On the command line it is the argument."
+  command:
+    description: "The script that bash runs, in the native action. On the command line the command follows `--`."
   kubeconfig:
     description: "A kubeconfig's path, or its content, plain or in base64. Default: the usual rules, then in-cluster; `explain` and `rerun` read a cluster only if given one."
   context:
@@ -74,8 +76,10 @@ inputs:
     description: "The pool can grow, so keep waiting even if no present node could fit the need."
     default: "false"
   timeout:
-    description: "How long to wait. `0` looks once."
+    description: "How long to wait for GPUs. It does not limit the command. `0` looks once."
     default: "30m"
+  queue:
+    description: "A Lease through which your own runs take turns on Kubernetes. It reserves nothing against other tenants. Without it nothing is written."
   github-token:
     description: "The token for GitHub's API. Default: the workflow's; on the command line `GITHUB_TOKEN`, then `GH_TOKEN`."
     default: ${{ github.token }}
@@ -133,7 +137,7 @@ outputs:
   fits:
     description: "`true` if the need fits now, else `false`."
   node:
-    description: "The best node for the need."
+    description: "A node with room for the need, chosen at random."
   fitting:
     description: "A JSON array of the nodes that could take a pod now."
   affinity:

@@ -4,7 +4,7 @@ description: gpu-rerun run directly on the runner, where its kubeconfig, credent
 inputs:
   # make generate: inputs
   mode:
-    description: "The command: `diagnose`, `wait`, `rerun`, `inventory`, `explain`, `history`, or `install` to only put the program on PATH. Default: `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`."
+    description: "The command: `run`, `diagnose`, `wait`, `rerun`, `inventory`, `explain`, `history`, or `install` to only put the program on PATH. Default: `run` if `command` is set, `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`."
   output:
     description: "What to print: `text`, `markdown` or `json`."
     default: "text"
@@ -13,6 +13,8 @@ inputs:
     default: "false"
   log:
     description: "The log file to explain. On the command line it is the argument."
+  command:
+    description: "The script that bash runs, in the native action. On the command line the command follows `--`."
   kubeconfig:
     description: "A kubeconfig's path, or its content, plain or in base64. Default: the usual rules, then in-cluster; `explain` and `rerun` read a cluster only if given one."
   context:
@@ -71,8 +73,10 @@ inputs:
     description: "The pool can grow, so keep waiting even if no present node could fit the need."
     default: "false"
   timeout:
-    description: "How long to wait. `0` looks once."
+    description: "How long to wait for GPUs. It does not limit the command. `0` looks once."
     default: "30m"
+  queue:
+    description: "A Lease through which your own runs take turns on Kubernetes. It reserves nothing against other tenants. Without it nothing is written."
   github-token:
     description: "The token for GitHub's API. Default: the workflow's; on the command line `GITHUB_TOKEN`, then `GH_TOKEN`."
     default: ${{ github.token }}
@@ -135,7 +139,7 @@ outputs:
     description: "`true` if the need fits now, else `false`."
     value: ${{ steps.run.outputs.fits }}
   node:
-    description: "The best node for the need."
+    description: "A node with room for the need, chosen at random."
     value: ${{ steps.run.outputs.node }}
   fitting:
     description: "A JSON array of the nodes that could take a pod now."
@@ -163,6 +167,7 @@ runs:
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_EXIT-CODE: ${{ inputs.exit-code }}
         INPUT_LOG: ${{ inputs.log }}
+        INPUT_COMMAND: ${{ inputs.command }}
         INPUT_KUBECONFIG: ${{ inputs.kubeconfig }}
         INPUT_CONTEXT: ${{ inputs.context }}
         INPUT_SNAPSHOT: ${{ inputs.snapshot }}
@@ -189,6 +194,7 @@ runs:
         INPUT_PRIORITY: ${{ inputs.priority }}
         INPUT_AUTOSCALING: ${{ inputs.autoscaling }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_QUEUE: ${{ inputs.queue }}
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
         INPUT_REPOSITORY: ${{ inputs.repository }}
         INPUT_RUN-ID: ${{ inputs.run-id }}

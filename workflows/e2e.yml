@@ -1,5 +1,5 @@
-# An e2e job that waits for its GPUs, runs on a node that fits, and leaves a diagnosis if it fails.
-# Copy the two gpu-rerun steps into your own. Each is useful without the other.
+# An e2e job that takes its turn, waits for its GPUs, and leaves a verdict for the rerun workflow.
+# Copy the last step into your own.
 name: E2E
 
 on:
@@ -23,28 +23,14 @@ jobs:
           go-version: "1.26"
           cache: false
 
-      - name: Wait for two GPUs on one node
-        id: gpus
+      - name: Test on two GPUs of one node
         uses: gpurerun/gpu-rerun/native@main
         with:
-          mode: wait
+          mode: run
+          command: ./test/e2e.sh # it finds GPU_RERUN_NODE and GPU_RERUN_AFFINITY in its environment
           namespace: ci
           gpus: 1
           pods: 2
           same-domain: kubernetes.io/hostname
+          queue: ci/gpu-rerun # from deploy/queue.yaml
           timeout: 20m
-
-      - name: Test
-        run: ./test/e2e.sh
-        timeout-minutes: 60 # below the job's, so that the diagnosis has time to run
-        env:
-          GPU_NODE: ${{ steps.gpus.outputs.node }}
-          GPU_AFFINITY: ${{ steps.gpus.outputs.affinity }}
-
-      # Before any clean-up. A failed wait has left its own diagnosis.
-      - name: Diagnose
-        if: (failure() || cancelled()) && steps.gpus.outcome == 'success'
-        uses: gpurerun/gpu-rerun/native@main
-        with:
-          mode: diagnose
-          namespace: ci

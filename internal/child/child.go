@@ -11,7 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,7 +24,10 @@ import (
 const (
 	exitCannotRun = 126
 	exitNotFound  = 127
-	exitSignalled = 128
+	// ExitSignalled is added to the number of the signal that ended a command.
+	ExitSignalled = 128
+	// ExitStopped is that of a command that was asked to end.
+	ExitStopped = ExitSignalled + int(syscall.SIGTERM)
 )
 
 // How long the command may go on after a signal, before it is killed.
@@ -35,11 +40,33 @@ const (
 // sameMoment is how long after ctx's end the signal that caused it may arrive.
 const sameMoment = 50 * time.Millisecond
 
-// Command is a program and its streams. It inherits the environment.
+// Command is a program and its streams.
 type Command struct {
-	Args           []string
+	Args []string
+	// Env is all of its environment, or nil for this program's.
+	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// Script returns the arguments that run a script as a run: step with shell: bash would.
+func Script(text string) []string {
+	return []string{"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", text}
+}
+
+// With returns the command with variables set, as NAME=VALUE, or with a bare NAME removed.
+func (c Command) With(variables ...string) Command {
+	if c.Env == nil {
+		c.Env = os.Environ()
+	}
+	for _, variable := range variables {
+		name, _, hasValue := strings.Cut(variable, "=")
+		c.Env = slices.DeleteFunc(slices.Clone(c.Env), func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		if hasValue {
+			c.Env = append(c.Env, variable)
+		}
+	}
+	return c
 }
 
 // Run returns the command's exit code, with an error if it could not be started.
@@ -53,90 +80,53 @@ func (c Command) Run(ctx context.Context) (int, error) {
 	}
 	defer signal.Stop(signals)
 	if ctx.Err() != nil {
-		return exitSignalled + int(syscall.SIGTERM), errors.New("stopped by a signal before the command started")
+		return ExitStopped, errors.New("stopped by a signal before the command started")
 	}
+	// Linux takes the thread that started the command for its parent.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), c.Args[0], c.Args[1:]...)
-	if errors.Is(cmd.Err, exec.ErrDot) {
-		cmd.Err = nil // a shell would run it
+	running, err := c.start(ctx, c.Args)
+	if errors.Is(err, syscall.ENOEXEC) {
+		// A shell takes a file with no shebang for a script.
+		running, err = c.start(ctx, append([]string{shell(), running.cmd.Path}, c.Args[1:]...))
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, c.Stdout, c.Stderr, time.Second
-	// In its own group, signals reach its children too. But only the caller's group may use the terminal.
-	running := process{cmd: cmd, ownGroup: !slices.ContainsFunc([]any{c.Stdin, c.Stdout, c.Stderr}, isTerminal)}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: running.ownGroup}
-	if err := cmd.Start(); err != nil {
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return exitNotFound, fmt.Errorf("cannot run %q: there is no such command; for a shell line, write: sh -c 'LINE'", c.Args[0])
-		}
+	switch {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		return exitNotFound, fmt.Errorf("cannot run %q: there is no such command; for a shell line, write: sh -c 'LINE'", c.Args[0])
+	case err != nil:
 		return exitCannotRun, fmt.Errorf("cannot run %q: %w", c.Args[0], err)
 	}
 	running.supervise(ctx, signals)
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return exitSignalled + int(status.Signal()), nil
+	running.endStragglers()
+	if status, ok := running.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return ExitSignalled + int(status.Signal()), nil
 	}
-	return cmd.ProcessState.ExitCode(), nil
+	return running.cmd.ProcessState.ExitCode(), nil
+}
+
+func shell() string {
+	if _, err := exec.LookPath("bash"); err == nil {
+		return "bash"
+	}
+	return "sh"
+}
+
+func (c Command) start(ctx context.Context, args []string) (*process, error) {
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), args[0], args[1:]...)
+	if errors.Is(cmd.Err, exec.ErrDot) {
+		cmd.Err = nil // a shell would run it
+	}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Env, c.Stdin, c.Stdout, c.Stderr, time.Second
+	// Only the caller's group may use the terminal. Off one, the command gets a session of its own: signals
+	// then reach its children too, and opening /dev/tty fails, where in a mere group it would stop the command.
+	running := &process{cmd: cmd, ownGroup: !slices.ContainsFunc([]any{c.Stdin, c.Stdout, c.Stderr}, isTerminal)}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: running.ownGroup}
+	endWithUs(cmd.SysProcAttr)
+	return running, cmd.Start()
 }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-type process struct {
-	cmd      *exec.Cmd
-	ownGroup bool
-	// killAt is zero until a signal has asked the command to end.
-	killAt time.Time
-}
-
-func (p *process) supervise(ctx context.Context, signals <-chan os.Signal) {
-	exited := make(chan struct{})
-	go func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
-		close(exited)
-	}()
-	cancelled := ctx.Done()
-	var kill, unexplained <-chan time.Time
-	signalled := false
-	for {
-		select {
-		case <-exited:
-			return
-		case received := <-signals:
-			signalled = signalled || received == syscall.SIGTERM || received == syscall.SIGINT
-			p.pass(received.(syscall.Signal))
-		case <-cancelled:
-			cancelled, unexplained = nil, time.After(sameMoment)
-		case <-unexplained:
-			if !signalled {
-				p.pass(syscall.SIGTERM)
-			}
-		case <-kill:
-			p.send(syscall.SIGKILL)
-			<-exited
-			return
-		}
-		if !p.killAt.IsZero() {
-			kill = time.After(time.Until(p.killAt))
-		}
-	}
-}
-
-func (p *process) pass(received syscall.Signal) {
-	if !p.ownGroup && (received == syscall.SIGINT || received == syscall.SIGQUIT) {
-		return // the terminal has sent it to the command too
-	}
-	p.send(received)
-	grace, ends := map[syscall.Signal]time.Duration{syscall.SIGTERM: terminateGrace, syscall.SIGINT: interruptGrace}[received]
-	if at := time.Now().Add(grace); ends && (p.killAt.IsZero() || at.Before(p.killAt)) {
-		p.killAt = at
-	}
-}
-
-func (p *process) send(sig syscall.Signal) {
-	target := p.cmd.Process.Pid
-	if p.ownGroup {
-		target = -target
-	}
-	_ = syscall.Kill(target, sig) // it fails only if the command has just ended
 }

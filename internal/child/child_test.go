@@ -5,14 +5,17 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/gpurerun/gpu-rerun/internal/testkit/lab"
 )
 
 func TestStreamsAndExitCodePassThrough(t *testing.T) {
 	var stdout, stderr strings.Builder
-	code, err := Command{[]string{"sh", "-c", "cat; echo oops >&2; exit 7"}, strings.NewReader("in"), &stdout, &stderr}.Run(t.Context())
+	code, err := Command{Args: []string{"sh", "-c", "cat; echo oops >&2; exit 7"}, Stdin: strings.NewReader("in"), Stdout: &stdout, Stderr: &stderr}.Run(t.Context())
 	if code != 7 || err != nil || stdout.String() != "in" || stderr.String() != "oops\n" {
 		t.Errorf("got %d, %v, %q, %q", code, err, &stdout, &stderr)
 	}
@@ -26,6 +29,13 @@ func TestACommandThatCannotStartGetsTheShellsCode(t *testing.T) {
 	}
 }
 
+func TestAScriptWithNoShebangRuns(t *testing.T) {
+	script := lab.WriteProgram(t, filepath.Join(t.TempDir(), "test"), `exit "$1"`)
+	if code, err := (Command{Args: []string{script, "5"}}).Run(t.Context()); code != 5 || err != nil {
+		t.Errorf("got %d, %v", code, err)
+	}
+}
+
 func TestSignalsReachTheCommandAndItsChildren(t *testing.T) {
 	const cancelled = syscall.Signal(0)
 	for name, test := range map[string]struct {
@@ -33,10 +43,11 @@ func TestSignalsReachTheCommandAndItsChildren(t *testing.T) {
 		signal syscall.Signal
 		code   int
 	}{
-		"it dies of it":    {"", syscall.SIGTERM, 143},
-		"it handles it":    {"trap 'exit 9' USR1;", syscall.SIGUSR1, 9},
-		"it ignores it":    {"trap '' TERM;", syscall.SIGTERM, 137},
-		"the context ends": {"", cancelled, 143},
+		"it dies of it":        {"", syscall.SIGTERM, 143},
+		"it handles it":        {"trap 'exit 9' USR1;", syscall.SIGUSR1, 9},
+		"it ignores it":        {"trap '' TERM;", syscall.SIGTERM, 137},
+		"its child ignores it": {"(trap '' TERM; exec sleep 600) & sleep 0.2;", syscall.SIGTERM, 143},
+		"the context ends":     {"", cancelled, 143},
 	} {
 		t.Run(name, func(t *testing.T) {
 			output, stdout, err := os.Pipe()

@@ -33,6 +33,13 @@ type command struct {
 func commands() []command {
 	return []command{
 		{
+			name: option.Run, prepare: newRun, operands: "[flags] -- COMMAND [ARGUMENT...]", grace: untilDone,
+			short: "Wait for GPUs, run a command on them, and say why if it was starved",
+			long: `Takes a turn, waits for room, starts the command, and watches it. It never retries. It exits with the
+command's code, 75 if its turn never came, and 69 if the need can never fit.`,
+			example: `  gpu-rerun run --namespace ci --gpus 2 --queue ci/gpu-rerun -- make e2e`,
+		},
+		{
 			name: option.Inventory, prepare: newInventory,
 			short: "List each node's GPUs: allocatable, used and free",
 			long:  "Counts accelerators as the scheduler does, on a live cluster or in a snapshot.",
@@ -57,7 +64,7 @@ the exit code pass through. It never retries.`,
 		},
 		{
 			name: option.Wait, prepare: newWait, grace: finishUp,
-			short: "Wait until a need fits, and name the best node",
+			short: "Wait until a need fits, and name a node for it",
 			long: `Follows the cluster until all the pods would fit. It reserves nothing. Exits 75 if the GPUs
 stayed busy, and 69 if the need can never fit.`,
 			example: `  gpu-rerun wait --gpus 1 --pods 2 --same-domain kubernetes.io/hostname --timeout 20m`,

@@ -21,7 +21,7 @@ import (
 type console struct {
 	Process
 	output option.Format
-	// args is the command that watch runs.
+	// args is the command that watch or run wraps.
 	args []string
 	// asAction is set when the options came from inputs, not flags.
 	asAction bool
@@ -149,5 +149,8 @@ func (in *console) leaveRecord(record verdict.Record, finding backend.Finding) {
 	in.speaking.Lock()
 	defer in.speaking.Unlock()
 	// The first line break ends any line that a test left open.
-	_, _ = io.WriteString(stream, "\n"+in.masker.Hide(record.Line())+"\n") // publish reports a broken stream
+	line := "\n" + in.masker.Hide(record.Line()) + "\n"
+	if _, err := io.WriteString(stream, line); err != nil {
+		_, _ = io.WriteString(in.Stderr, line) // publish reports the broken stream
+	}
 }

@@ -95,7 +95,7 @@ func (c command) cobra(in *console) *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	// The wrapped command's flags are its own, even without "--".
-	cmd.Flags().SetInterspersed(c.name != option.Watch)
+	cmd.Flags().SetInterspersed(!c.name.Wraps())
 	for _, spec := range option.All() {
 		if !spec.For(c.name) || spec.InputOnly {
 			continue
@@ -127,9 +127,9 @@ func wrapHelp(text string, width int) string {
 
 func (c command) takeOperands(in *console, raw option.Raw, operands []string) option.Problems {
 	switch {
-	case c.name == option.Watch && len(operands) == 0:
-		return option.Problems{"watch: the command to run is missing; give it after --, as in: gpu-rerun watch -- make e2e"}
-	case c.name == option.Watch:
+	case c.name.Wraps() && len(operands) == 0:
+		return option.Problems{fmt.Sprintf("%s: the command to run is missing; give it after --, as in: gpu-rerun %[1]s -- make e2e", c.name)}
+	case c.name.Wraps():
 		in.args = operands
 		return nil
 	case c.name == option.Explain && len(operands) > 0:
@@ -180,8 +180,8 @@ func withoutUnknownFlags(cmd *cobra.Command, args []string) (kept []string, prob
 		if !strings.HasPrefix(arg, "-") || arg == "-" {
 			operands++
 		}
-		// The first operand is the command's name; watch's second opens the wrapped command.
-		if arg == "--" || operands > 1 && cmd.Name() == string(option.Watch) {
+		// The first operand is the command's name; a second may open the wrapped command.
+		if arg == "--" || operands > 1 && option.Command(cmd.Name()).Wraps() {
 			return append(kept, args[i:]...), problems
 		}
 		if !strings.HasPrefix(arg, "-") || arg == "-" {

@@ -1,17 +1,26 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/child"
 	"github.com/gpurerun/gpu-rerun/internal/kube"
 	"github.com/gpurerun/gpu-rerun/internal/option"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
+	"github.com/gpurerun/gpu-rerun/internal/runner"
 )
 
 func (in *console) inContainer() bool { return in.Getenv("GPU_RERUN_IN_CONTAINER") == "true" }
 
+func (in *console) caller() backend.Caller {
+	run := pool.Run{Repository: in.Getenv("GITHUB_REPOSITORY"), ID: in.runner.Attempt().Run}
+	return backend.Caller{Run: run, Server: cmp.Or(in.Getenv("GITHUB_SERVER_URL"), "https://github.com"), Warn: in.warn}
+}
+
 func (in *console) cluster(v *option.Values) *kube.Pool {
-	p := &kube.Pool{Options: v.Cluster, Rules: v.Rules, Since: v.Since.Time}
+	p := &kube.Pool{Options: v.Cluster, Caller: in.caller(), Rules: v.Rules, Since: v.Since.Time}
 	p.Live.Getenv, p.Live.Mask, p.Live.InContainer = in.Getenv, in.masker.Add, in.inContainer()
 	p.Snapshot.Stdin, p.Snapshot.InContainer = in.Stdin, in.inContainer()
 	if !v.Since.IsSet() && !p.IsSnapshot() {
@@ -22,8 +31,16 @@ func (in *console) cluster(v *option.Values) *kube.Pool {
 }
 
 // child keeps standard output for JSON, if that is asked for.
-func (in *console) child(args []string) child.Command {
-	command := child.Command{Args: args, Stdin: in.Stdin, Stdout: in.Stdout, Stderr: in.Stderr}
+func (in *console) child(v *option.Values) child.Command {
+	command := child.Command{Args: v.Args, Stdin: in.Stdin, Stdout: in.Stdout, Stderr: in.Stderr}
+	if in.asAction {
+		// A run: step would not see the action's inputs, and the token is among them.
+		command.Args = child.Script(v.Script)
+		command = command.With(runner.InputVariable("mode"))
+		for _, spec := range option.All() {
+			command = command.With(runner.InputVariable(spec.Name))
+		}
+	}
 	if in.output == option.FormatJSON {
 		command.Stdout = in.Stderr
 	}

@@ -13,7 +13,7 @@ import (
 
 type waitTask struct {
 	*console
-	pool     backend.Pool
+	pool     backend.Waiter
 	patience backend.Patience
 	rules    verdict.Rules
 	record   verdict.Record

@@ -18,10 +18,12 @@ type watchTask struct {
 }
 
 func newWatch(in *console, v *option.Values) task {
-	return watchTask{in, in.cluster(v), v.Record, in.child(v.Args)}
+	return watchTask{in, in.cluster(v), v.Record, in.child(v)}
 }
 
 func (t watchTask) run(ctx context.Context) error {
+	ctx, stop := child.FollowCaller(ctx)
+	defer stop()
 	outcome := t.pool.Watch(ctx, t.command)
 	if outcome.Err != nil {
 		t.fail(outcome.Err.Error())

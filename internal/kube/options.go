@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/queue"
 	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 )
@@ -25,6 +26,21 @@ type Options struct {
 	Table    fit.Options
 	Work     fit.Ownership
 	Need     fit.Need
+	// Queue is zero if there is none.
+	Queue queue.Name
+}
+
+// HasQueue reports whether a queue was named.
+func (o *Options) HasQueue() bool { return o.Queue != queue.Name{} }
+
+// SetQueue takes NAMESPACE/NAME.
+func (o *Options) SetQueue(text string) error {
+	namespace, name, _ := strings.Cut(text, "/")
+	if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return errors.New("does not name a Lease; use NAMESPACE/NAME in lower case, such as ci/gpu-rerun")
+	}
+	o.Queue = queue.Name{Namespace: namespace, Name: name}
+	return nil
 }
 
 // IsSnapshot reports whether files stand in for the cluster.
@@ -45,6 +61,7 @@ func checkKey(text, example string) error {
 // AddResource takes an accelerator to count.
 func (o *Options) AddResource(text string) error {
 	o.Table.Resources = append(o.Table.Resources, text)
+	o.Need.Resources = o.Table.Resources
 	return checkKey(text, "nvidia.com/gpu")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/kube/judge"
 	"github.com/gpurerun/gpu-rerun/internal/kube/live"
+	"github.com/gpurerun/gpu-rerun/internal/kube/queue"
 	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
@@ -20,6 +21,7 @@ import (
 // Pool is one cluster, as one job sees it.
 type Pool struct {
 	Options
+	backend.Caller
 	Rules verdict.Rules
 	// Since gives the time before which work is not the job's own, or the zero time.
 	Since func(now time.Time) time.Time
@@ -50,7 +52,16 @@ func (p *Pool) Inventory(ctx context.Context) (backend.Listing, error) {
 	if i := slices.IndexFunc(cluster.Gaps, func(g state.Gap) bool { return g.Kind == state.KindNodes }); i >= 0 {
 		return backend.Listing{}, errors.New(cluster.Gaps[i].Message)
 	}
-	return backend.Listing{Inventory: fit.Take(cluster, p.Table), Notes: withCaveats(nil, cluster), Warnings: cluster.Warnings}, nil
+	view := fit.NewView(cluster, fit.Ownership{}, p.Table)
+	var turns []pool.Turn
+	if p.HasQueue() {
+		entries, err := p.listQueue(ctx, cluster)
+		if err != nil {
+			return backend.Listing{}, err
+		}
+		view, turns = queue.Unused(view, entries), p.turnsOf(entries)
+	}
+	return backend.Listing{Inventory: view.Inventory(nil), Queue: turns, Notes: withCaveats(nil, cluster), Warnings: cluster.Warnings}, nil
 }
 
 // Diagnose says whether the cluster kept any of the job's work waiting. With an error, the finding says so too.

@@ -23,26 +23,37 @@ const lookEvery = 250 * time.Millisecond
 // waiter holds the latest look at the cluster.
 type waiter struct {
 	*Pool
-	need    fit.Need
-	began   time.Time
-	cluster *state.Cluster
-	outlook judge.Outlook
+	need fit.Need
+	// ownsPods is set if pods that run already may be the job's own.
+	ownsPods bool
+	began    time.Time
+	cluster  *state.Cluster
+	view     *fit.View
+	outlook  judge.Outlook
+	// turn is nil without a queue.
+	turn *turn
 }
 
 // Wait follows the cluster until the need fits.
 func (p *Pool) Wait(ctx context.Context, patience backend.Patience) (backend.Outlook, error) {
-	w := &waiter{Pool: p, need: p.Need, began: time.Now()}
+	// The job has usually made nothing yet, so what runs in the context's namespace is not taken for its own.
+	return (&waiter{Pool: p, ownsPods: len(p.Work.Namespaces) > 0 || p.Work.Selector != nil}).wait(ctx, patience)
+}
+
+func (w *waiter) wait(ctx context.Context, patience backend.Patience) (backend.Outlook, error) {
+	w.need, w.began = w.Need, time.Now()
 	w.need.Seed = rand.Uint64()
-	scope := state.Scope{Namespaces: p.Work.Namespaces, InventoryOnly: true}
+	scope := state.Scope{Namespaces: w.Work.Namespaces, InventoryOnly: true}
 	// One look needs no right to watch.
-	if patience.Limit == 0 || p.IsSnapshot() {
-		cluster, err := p.load(ctx, scope)
+	if patience.Limit == 0 || w.IsSnapshot() {
+		cluster, err := w.load(ctx, scope)
 		if err == nil {
 			w.look(cluster)
+			err = w.askForTurn(ctx, true)
 		}
 		return w.conclude(err)
 	}
-	follower, err := live.Follow(ctx, p.Live, scope)
+	follower, err := live.Follow(ctx, w.Live, scope)
 	if err != nil {
 		return w.conclude(err)
 	}
@@ -52,7 +63,7 @@ func (p *Pool) Wait(ctx context.Context, patience backend.Patience) (backend.Out
 		if follower.HasChanged() || last {
 			w.look(follower.State())
 		}
-		if !w.outlook.Verdict.Cause.Rerunnable() {
+		if err = w.askForTurn(ctx, last); err != nil || !w.outlook.Verdict.Cause.Rerunnable() {
 			return "", true
 		}
 		err = follower.Err()
@@ -62,12 +73,15 @@ func (p *Pool) Wait(ctx context.Context, patience backend.Patience) (backend.Out
 }
 
 func (w *waiter) look(cluster *state.Cluster) {
-	// The job has usually made nothing yet, so what runs in the context's namespace is not taken for its own.
 	var own fit.Ownership
-	if len(w.Work.Namespaces) > 0 || w.Work.Selector != nil {
+	if w.ownsPods {
 		own = w.ownership(cluster.Namespaces, cluster.Now)
 	}
-	w.cluster, w.outlook = cluster, judge.Need(cluster, own, w.Table, w.need)
+	w.cluster, w.view = cluster, fit.NewView(cluster, own, w.Table)
+	w.outlook = judge.Need(w.view, w.need)
+	if w.turn != nil {
+		w.turn.judged = nil
+	}
 }
 
 func (w *waiter) status() string {
@@ -77,7 +91,10 @@ func (w *waiter) status() string {
 			parts = append(parts, fmt.Sprintf("Free in the cluster: %d of %d.", *total.Free, total.Allocatable))
 		}
 	}
-	return strings.Join(append(parts, w.cluster.Warnings...), " ")
+	if parts = append(parts, w.cluster.Warnings...); w.turn != nil {
+		parts = append(parts, w.placeInQueue())
+	}
+	return strings.Join(parts, " ")
 }
 
 func (w *waiter) conclude(err error) (backend.Outlook, error) {

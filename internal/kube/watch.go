@@ -19,25 +19,35 @@ import (
 // lastLookAfterSignal and the child's own grace together stay under 5 seconds.
 const lastLookAfterSignal = 750 * time.Millisecond
 
+// headStartOfWatch is the longest that the command waits for the first reading.
+const headStartOfWatch = 5 * time.Second
+
 // Watch runs a command, and diagnoses the cluster as it was meanwhile.
 func (p *Pool) Watch(ctx context.Context, command child.Command) backend.Outcome {
+	var outcome backend.Outcome
+	outcome.Finding = p.observe(ctx, headStartOfWatch, func() { outcome.ExitCode, outcome.Err = command.Run(ctx) })
+	return outcome
+}
+
+func (p *Pool) observe(ctx context.Context, headStart time.Duration, test func()) backend.Finding {
 	// A relative since counts back from now, not from the command's end.
 	own := p.ownership(nil, time.Now())
-	observer := live.Observe(ctx, p.Live, p.scope(), func(pod *state.Pod) bool {
+	starting, started := context.WithTimeout(ctx, headStart)
+	defer started()
+	observer := live.Observe(starting, p.Live, p.scope(), func(pod *state.Pod) bool {
 		return own.Selects(pod.Labels) && !own.Predates(pod.Created) && !own.Ignores(pod.Labels)
 	})
-	var outcome backend.Outcome
-	outcome.ExitCode, outcome.Err = command.Run(ctx)
+	test()
 
 	finishing, cancel := outlast(ctx, lastLookAfterSignal)
 	defer cancel()
-	if views, err := observer.Finish(finishing); err != nil {
-		outcome.Finding = unreadable(err)
-		outcome.Warnings = []string{err.Error()}
-	} else {
-		outcome.Finding = p.judgeViews(views, own)
+	views, err := observer.Finish(finishing)
+	if err != nil {
+		finding := unreadable(err)
+		finding.Warnings = []string{err.Error()}
+		return finding
 	}
-	return outcome
+	return p.judgeViews(views, own)
 }
 
 // outlast returns a context that ends a while after ctx does.

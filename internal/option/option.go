@@ -21,13 +21,17 @@ const (
 	Diagnose  Command = "diagnose"
 	Watch     Command = "watch"
 	Wait      Command = "wait"
+	Run       Command = "run"
 	Explain   Command = "explain"
 	Rerun     Command = "rerun"
 	History   Command = "history"
 )
 
 // Modes are the commands that the action can run. `watch` wraps a step's own command, so it is not one.
-func Modes() []Command { return []Command{Diagnose, Wait, Rerun, Inventory, Explain, History} }
+func Modes() []Command { return []Command{Run, Diagnose, Wait, Rerun, Inventory, Explain, History} }
+
+// Wraps reports whether the command runs another, which follows its flags.
+func (c Command) Wraps() bool { return c == Watch || c == Run }
 
 // Kind is how an option is written.
 type Kind string
@@ -105,6 +109,8 @@ type Values struct {
 	Log      string
 	// Args is the command to run. It is no option, so the caller sets it.
 	Args []string
+	// Script stands in for Args in the action.
+	Script string
 
 	Cluster kube.Options
 	verdict.Rules
@@ -131,15 +137,15 @@ type Output struct {
 
 // Outputs lists the action's outputs.
 func Outputs() []Output {
-	judges := []Command{Diagnose, Watch, Explain, Wait, Rerun}
+	judges := []Command{Run, Diagnose, Watch, Explain, Wait, Rerun}
 	return []Output{
 		{"decision", "`rerun` or `fail`. In `rerun` mode also `skip`, where there is nothing to decide.", judges},
 		{"cause", "Why the job failed or the need does not fit, such as `saturation`.", judges},
 		{"reason", "One stable word that refines the cause or, in `rerun` mode, the decision.", judges},
 		{"message", "The verdict in one sentence. It can quote outside text, so pass it to scripts through `env`.", judges},
 		{"fits", "`true` if the need fits now, else `false`.", []Command{Wait}},
-		{"node", "The best node for the need.", []Command{Wait}},
+		{"node", "A node with room for the need, chosen at random.", []Command{Run, Wait}},
 		{"fitting", "A JSON array of the nodes that could take a pod now.", []Command{Wait}},
-		{"affinity", "A soft node affinity, as one line of JSON, to paste into a pod's `affinity`.", []Command{Wait}},
+		{"affinity", "A soft node affinity, as one line of JSON, to paste into a pod's `affinity`.", []Command{Run, Wait}},
 	}
 }

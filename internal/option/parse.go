@@ -92,6 +92,7 @@ func (v *Values) complete(command Command, wrong map[string]bool, getenv func(st
 		}
 	}
 	require(readers <= 1, "snapshot", `"-" is given twice, but standard input can be read only once; save one of them to a file`)
+	require(!v.Cluster.HasQueue() || !v.Cluster.IsSnapshot(), "queue", "cannot go with snapshot, since the queue is in a live cluster; leave one of them out")
 	if command != Rerun && command != History {
 		return problems
 	}

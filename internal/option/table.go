@@ -35,7 +35,7 @@ func generalOptions() []Spec {
 			Name: "output", Kind: Text, Placeholder: "FORMAT", Default: "text",
 			Help:     "What to print: `text`, `markdown` or `json`.",
 			Choices:  []string{string(FormatText), string(FormatMarkdown), string(FormatJSON)},
-			Commands: on(Inventory, Diagnose, Watch, Wait, Explain, Rerun, History),
+			Commands: on(Inventory, Diagnose, Watch, Wait, Run, Explain, Rerun, History),
 			set: func(v *Values, s string) error {
 				return oneOf(&v.Output, s, FormatText, FormatMarkdown, FormatJSON)
 			},
@@ -50,11 +50,16 @@ func generalOptions() []Spec {
 			Help: "The log file to explain. On the command line it is the argument.",
 			set:  func(v *Values, s string) error { v.Log = s; return nil },
 		},
+		{
+			Name: "command", Kind: Text, InputOnly: true, Secret: true, Commands: on(Run),
+			Help: "The script that bash runs, in the native action. On the command line the command follows `--`.",
+			set:  func(v *Values, s string) error { v.Script = s; return nil },
+		},
 	}
 }
 
 func clusterOptions() []Spec {
-	readers := on(Inventory, Diagnose, Watch, Wait, Explain, Rerun)
+	readers := on(Inventory, Diagnose, Watch, Wait, Run, Explain, Rerun)
 	return []Spec{
 		{
 			Name: "kubeconfig", Kind: Text, Placeholder: "PATH", Secret: true, Commands: readers,
@@ -67,7 +72,7 @@ func clusterOptions() []Spec {
 			set:  func(v *Values, s string) error { v.Cluster.Live.Context = s; return nil },
 		},
 		{
-			Name: "snapshot", Kind: List, Placeholder: "FILE", Commands: on(Inventory, Diagnose, Wait, Explain, Rerun),
+			Name: "snapshot", Kind: List, Placeholder: "FILE", Commands: on(Inventory, Diagnose, Wait, Run, Explain, Rerun),
 			Help: "Files from `kubectl get -o json` or `-o yaml`, in place of a live cluster.",
 			set: func(v *Values, s string) error {
 				v.Cluster.Snapshot.Paths = append(v.Cluster.Snapshot.Paths, s)
@@ -93,7 +98,7 @@ func clusterOptions() []Spec {
 }
 
 func judgingOptions() []Spec {
-	judges := on(Diagnose, Watch, Wait, Explain, Rerun, History)
+	judges := on(Diagnose, Watch, Wait, Run, Explain, Rerun, History)
 	return []Spec{
 		{
 			Name: "rerun-on", Kind: List, Placeholder: "CAUSES", Default: "saturation", commas: true, Commands: judges,
@@ -115,10 +120,10 @@ func judgingOptions() []Spec {
 }
 
 func ownWorkOptions() []Spec {
-	owners, recorders := on(Diagnose, Watch, Wait, Explain), on(Diagnose, Watch, Wait)
+	owners, recorders := on(Diagnose, Watch, Wait, Run, Explain), on(Diagnose, Watch, Wait, Run)
 	return []Spec{
 		{
-			Name: "namespace", Kind: List, Placeholder: "NAME", commas: true, Commands: on(Diagnose, Watch, Wait, Explain, Rerun),
+			Name: "namespace", Kind: List, Placeholder: "NAME", commas: true, Commands: on(Diagnose, Watch, Wait, Run, Explain, Rerun),
 			Help: "Namespaces of the job's own work. Default: the context's. For `rerun`, that of ARC's runners, in which it looks for a job pod that never started.",
 			set:  onCluster((*kube.Options).AddNamespace),
 		},
@@ -133,7 +138,7 @@ func ownWorkOptions() []Spec {
 			set:  onCluster((*kube.Options).AddIgnoredPods),
 		},
 		{
-			Name: "since", Kind: Text, Placeholder: "WHEN", Commands: on(Diagnose, Watch, Wait, Explain, Rerun, History),
+			Name: "since", Kind: Text, Placeholder: "WHEN", Commands: on(Diagnose, Watch, Wait, Run, Explain, Rerun, History),
 			Help: "A time, or a span back from now such as `90m` or `30d`. Older pods are not the job's own (default: the start of the Actions job; `0` for no limit). For `history` and a sweep, how far back to look.",
 			set:  setSince,
 		},
@@ -161,7 +166,7 @@ func ownWorkOptions() []Spec {
 }
 
 func waitOptions() []Spec {
-	wait := on(Wait)
+	wait := on(Wait, Run)
 	return []Spec{
 		{
 			Name: "gpus", Kind: Number, Placeholder: "N", Default: "1", Commands: wait,
@@ -205,8 +210,13 @@ func waitOptions() []Spec {
 		},
 		{
 			Name: "timeout", Kind: Text, Placeholder: "DURATION", Default: "30m", Commands: wait,
-			Help: "How long to wait. `0` looks once.",
+			Help: "How long to wait for GPUs. It does not limit the command. `0` looks once.",
 			set:  func(v *Values, s string) error { return duration(&v.Timeout, s) },
+		},
+		{
+			Name: "queue", Kind: Text, Placeholder: "NAMESPACE/NAME", Commands: on(Run, Inventory),
+			Help: "A Lease through which your own runs take turns on Kubernetes. It reserves nothing against other tenants. Without it nothing is written.",
+			set:  onCluster((*kube.Options).SetQueue),
 		},
 	}
 }

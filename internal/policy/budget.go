@@ -3,8 +3,9 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Spent is what a run has used of its budget.
@@ -49,7 +50,7 @@ func (r Rules) overBudget(attempts []Attempt, toRerun []Job) (Decision, bool) {
 	}
 	if spent.Time+last.Duration > r.MaxTotalTime {
 		return fail(MaxTotalTime, fmt.Sprintf("The time budget is spent: %s so far, and another %s would pass max-total-time (%s).",
-			Span(spent.Time), Span(last.Duration), Span(r.MaxTotalTime))), true
+			pool.Span(spent.Time), pool.Span(last.Duration), pool.Span(r.MaxTotalTime))), true
 	}
 	for _, attempt := range attempts {
 		// In the last attempt, an unread log matters only if its job would run again.
@@ -67,16 +68,4 @@ func (r Rules) overBudget(attempts []Attempt, toRerun []Job) (Decision, bool) {
 		}
 	}
 	return Decision{}, false
-}
-
-// Span writes a duration as options take it, without the parts that are zero: 4h, 1h5m, 40s.
-func Span(d time.Duration) string {
-	text := d.Round(time.Second).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
 }

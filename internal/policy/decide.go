@@ -177,7 +177,7 @@ func (r Rules) notYet(facts Facts, failedAt time.Time) (Decision, bool) {
 	// A clock that is behind GitHub's must not lengthen the delay.
 	switch wait := min(failedAt.Add(r.Delay).Sub(facts.Now), r.Delay); {
 	case wait > 0:
-		decision := skip(Delayed, fmt.Sprintf("The delay of %s since the failure has %s to go.", Span(r.Delay), Span(wait)))
+		decision := skip(Delayed, fmt.Sprintf("The delay of %s since the failure has %s to go.", pool.Span(r.Delay), pool.Span(wait)))
 		decision.Wait = wait
 		return decision, true
 	case facts.Room == pool.DoesNotFit:

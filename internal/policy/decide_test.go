@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -70,8 +71,8 @@ func TestGlobs(t *testing.T) {
 
 func TestSpan(t *testing.T) {
 	for want, d := range map[string]time.Duration{"0s": 0, "40s": 40 * time.Second, "10m": 10 * time.Minute, "1h10m": 70 * time.Minute, "4h": 4 * time.Hour} {
-		if got := Span(d); got != want {
-			t.Errorf("Span(%v) = %s, want %s", d, got, want)
+		if got := pool.Span(d); got != want {
+			t.Errorf("pool.Span(%v) = %s, want %s", d, got, want)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"fmt"
-	"strings"
 )
 
 // Size is how much a job needs, with nothing of its pods' specs.
@@ -35,30 +34,6 @@ func (s Size) String() string {
 		return words + " on one node"
 	}
 	return words + " in one " + DomainWord(s.SameDomain)
-}
-
-// Count writes an amount with its noun, such as "1 GPU" or "2 pods".
-func Count[N int | int64](amount N, noun string) string {
-	if amount == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", amount, noun)
-}
-
-// Unit names one of a resource in words that need no knowledge of Kubernetes.
-func Unit(resource string) string {
-	if resource == NvidiaGPU || resource == "" {
-		return "GPU"
-	}
-	return resource + " device"
-}
-
-// DomainWord turns a label key into a noun, such as "rack".
-func DomainWord(key string) string {
-	if key == HostDomain {
-		return "node"
-	}
-	return key[strings.LastIndex(key, "/")+1:]
 }
 
 const (

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
 	"github.com/gpurerun/gpu-rerun/internal/report"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -143,7 +144,7 @@ func TestTerminalFitsItsWindow(t *testing.T) {
 
 func TestUnknownUsageIsNotZero(t *testing.T) {
 	inventory := pool.Inventory{Rows: []pool.Row{{Name: "a", Allocatable: 8, Schedulable: true}}, Totals: []pool.Total{{Resource: "amd.com/gpu", Nodes: 1, Allocatable: 8}}}
-	got := report.Inventory(inventory, nil).Markdown(1000)
+	got := report.Inventory(backend.Listing{Inventory: inventory}).Markdown(1000)
 	if !strings.Contains(got, "| `a` | 8 | unknown | unknown |") || !strings.Contains(got, "usage unknown") {
 		t.Errorf("got:\n%s", got)
 	}

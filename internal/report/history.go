@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/history"
-	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
@@ -96,5 +95,5 @@ func runnerTime(seconds int64) string {
 	if spent >= time.Hour {
 		spent = spent.Round(time.Minute)
 	}
-	return policy.Span(spent)
+	return pool.Span(spent)
 }

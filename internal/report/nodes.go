@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/pool"
+	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
 )
 
 const (
@@ -27,11 +28,12 @@ func (d *Doc) Nodes(inventory pool.Inventory) {
 }
 
 // Inventory is the report of the inventory command. On a screen it lists every node.
-func Inventory(inventory pool.Inventory, notes []string) *Doc {
+func Inventory(listing backend.Listing) *Doc {
 	d := &Doc{}
 	d.Headline(Neutral, "GPU inventory")
-	d.inventory(inventory, len(inventory.Rows))
-	d.Notes(notes)
+	d.inventory(listing.Inventory, len(listing.Inventory.Rows))
+	d.queue(listing.Queue)
+	d.Notes(listing.Notes)
 	return d
 }
 

@@ -221,14 +221,14 @@ func (d *Doc) attempts(o rerun.Outcome) {
 			base, _, _ := strings.Cut(o.Run.URL, "/attempts/")
 			url = fmt.Sprintf("%s/attempts/%d", base, attempt.Number)
 		}
-		duration, tries := policy.Span(attempt.Duration), strconv.Itoa(attempt.Tries())
+		duration, tries := pool.Span(attempt.Duration), strconv.Itoa(attempt.Tries())
 		if attempt.Unreadable {
 			duration, tries = unknown, unknown
 		}
 		table.Rows = append(table.Rows, []Line{{Link(strconv.Itoa(attempt.Number), url)}, attemptCauses(o.Rules, attempt), Text(duration), Text(tries)})
 	}
 	spent := policy.Sum(o.Attempts)
-	title := fmt.Sprintf("Attempts so far: %d of %d tries, and %s of %s", spent.Tries, o.Rules.MaxAttempts, policy.Span(spent.Time), policy.Span(o.Rules.MaxTotalTime))
+	title := fmt.Sprintf("Attempts so far: %d of %d tries, and %s of %s", spent.Tries, o.Rules.MaxAttempts, pool.Span(spent.Time), pool.Span(o.Rules.MaxTotalTime))
 	if len(o.Attempts) == 1 {
 		d.Details(title, func(d *Doc) { d.Table(table) })
 		return

@@ -41,12 +41,13 @@ func withRows(inventory *pool.Inventory) *pool.Inventory {
 
 type inventoryJSON struct {
 	*pool.Inventory
-	Notes []string `json:"notes,omitempty"`
+	Queue []pool.Turn `json:"queue,omitzero"`
+	Notes []string    `json:"notes,omitempty"`
 }
 
 // OfInventory is the result of inventory.
 func OfInventory(listing backend.Listing) Result {
-	return Result{Doc: Inventory(listing.Inventory, listing.Notes), Fields: inventoryJSON{withRows(&listing.Inventory), listing.Notes}}
+	return Result{Doc: Inventory(listing), Fields: inventoryJSON{withRows(&listing.Inventory), listing.Queue, listing.Notes}}
 }
 
 // verdictJSON is the JSON of diagnose, watch and explain.

@@ -22,7 +22,7 @@ func Blame(v verdict.Verdict) (Tone, string) {
 	case cause.Infrastructure:
 		return Busy, "Not your change: the machines or GPUs that the job needed were down or taken away"
 	case cause.Unsatisfiable:
-		return Bad, "This needs a fix: the job asks for something that the cluster can never give it"
+		return Bad, "This needs a fix: the job asks for something that it can never be given"
 	case cause.Timeout:
 		return Bad, "This needs a look: the job ran out of time, and not for lack of GPUs"
 	case cause.Other:
@@ -50,21 +50,32 @@ func otherBlame(reason cause.Reason) string {
 	}
 }
 
-// Diagnosis is the report of diagnose and watch. The inventory is nil if the cluster could not be read.
-func Diagnosis(v verdict.Verdict, inventory *pool.Inventory) *Doc {
+// sawOnlyThePool keeps a job's summary from contradicting the check, which has read the log too.
+const sawOnlyThePool = " Only the cluster or machine was looked at, not the job's log. If the job fails, the rerun workflow decides from both whether to try again."
+
+// poolHeadline says only what a pool can tell: not that the job failed, nor that it has no fault of its own as well.
+func poolHeadline(v verdict.Verdict) (Tone, string) {
 	tone, blame := Blame(v)
-	// The cluster alone cannot tell that the job failed, nor that it has no fault of its own as well.
 	switch {
 	case v.Cause == cause.Saturation:
 		blame = "This job was kept waiting: the shared GPUs were busy"
+	case v.Cause == cause.GPUMemory:
+		blame = "This job was kept waiting: something else held the GPUs' memory"
+	case v.Cause == cause.Infrastructure:
+		blame = "Machines or GPUs that this job needed were down or taken away"
 	case v.Cause == cause.Other && v.Reason == cause.NeverPattern:
 		blame = "The cluster shows something that never-rerun-patterns names"
 	case v.Cause == cause.Other:
-		tone, blame = Neutral, "The cluster did not keep this job waiting for GPUs"
+		tone, blame = Neutral, "The cluster shows no sign that this job was kept waiting for GPUs"
 	}
+	return tone, blame + "."
+}
+
+// Diagnosis is the report of diagnose and watch. The inventory is nil if the cluster could not be read.
+func Diagnosis(v verdict.Verdict, inventory *pool.Inventory) *Doc {
 	d := &Doc{}
-	d.Headline(tone, blame+".")
-	d.Paragraph(append(Explanation(v), Plain(" If the job fails, the rerun workflow decides whether to try again."))...)
+	d.Headline(poolHeadline(v))
+	d.Paragraph(append(Explanation(v), Plain(sawOnlyThePool))...)
 	d.findings(v, inventory)
 	return d
 }
@@ -91,14 +102,18 @@ func LogVerdict(v verdict.Verdict, rerun bool, inventory *pool.Inventory) *Doc {
 func (d *Doc) findings(v verdict.Verdict, inventory *pool.Inventory) {
 	d.need(v)
 	d.Evidence(v)
+	d.table(v, inventory)
+	d.SetAside(v)
+	d.Notes(v.Notes)
+}
+
+func (d *Doc) table(v verdict.Verdict, inventory *pool.Inventory) {
 	if inventory != nil {
 		d.Nodes(*inventory)
 	} else if v.Source == verdict.FromCluster {
 		d.Heading("GPU inventory")
 		d.Paragraph(Plain("Allocatable, used and free GPUs are unknown."))
 	}
-	d.SetAside(v)
-	d.Notes(v.Notes)
 }
 
 // need says how much the job needed, unless the verdict's sentence has.

@@ -46,7 +46,7 @@ func OfWait(o backend.Outlook, limit time.Duration, rules verdict.Rules) Result 
 func waitDoc(o backend.Outlook, limit time.Duration) *Doc {
 	v := o.Verdict
 	if waited := o.Waited.Round(time.Second); waited > 0 && limit > 0 {
-		v.Notes = append([]string{fmt.Sprintf("Waited %s, of at most %s.", policy.Span(waited), policy.Span(limit))}, v.Notes...)
+		v.Notes = append([]string{fmt.Sprintf("Waited %s, of at most %s.", pool.Span(waited), pool.Span(limit))}, v.Notes...)
 	}
 	if !o.Fits {
 		return Diagnosis(v, o.Inventory)

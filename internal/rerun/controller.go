@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Controller decides on runs, and acts on its decisions.
@@ -68,9 +69,9 @@ func (c *Controller) Decide(ctx context.Context, id int64, attempt int) (Outcome
 	}
 	if wait := outcome.Decision.Wait; wait > 0 {
 		if c.DryRun {
-			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("without dry-run, the rerun would wait %s more for the delay", policy.Span(wait)))
+			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("without dry-run, the rerun would wait %s more for the delay", pool.Span(wait)))
 		} else {
-			c.Client.Progress(fmt.Sprintf("waiting %s for the delay", policy.Span(wait)))
+			c.Client.Progress(fmt.Sprintf("waiting %s for the delay", pool.Span(wait)))
 			if err := github.Sleep(ctx, c.Client.Clock, wait); err != nil {
 				return Outcome{}, err
 			}
@@ -128,7 +129,7 @@ func (c *Controller) awaitEnd(ctx context.Context, id int64, attempt int) (githu
 		case run.Completed, run.Attempt > max(attempt, 1):
 			return run, nil
 		case waited >= patience:
-			return run, fmt.Errorf("run %d is still running after %s. Make the hand-off job need every other job, or use the sweep", id, policy.Span(waited))
+			return run, fmt.Errorf("run %d is still running after %s. Make the hand-off job need every other job, or use the sweep", id, pool.Span(waited))
 		case !announced:
 			attempt, announced = run.Attempt, true
 			c.Client.Progress(fmt.Sprintf("waiting for run %d to end", id))

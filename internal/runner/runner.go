@@ -25,7 +25,15 @@ type Runner struct {
 
 // New returns a Runner that writes workflow commands to commands.
 func New(getenv func(string) string, commands io.Writer) *Runner {
-	return &Runner{githubactions.New(githubactions.WithGetenv(getenv), githubactions.WithWriter(commands)), getenv}
+	return &Runner{githubactions.New(githubactions.WithGetenv(getenv), githubactions.WithWriter(lossy{commands})), getenv}
+}
+
+// lossy drops what cannot be written, where the library would panic.
+type lossy struct{ io.Writer }
+
+func (w lossy) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p) // there is nowhere left to report to
+	return len(p), nil
 }
 
 // Active reports whether this is a step of an Actions job.
@@ -33,6 +41,9 @@ func (r *Runner) Active() bool { return r.getenv("GITHUB_ACTIONS") == "true" }
 
 // Input returns an action input, or "".
 func (r *Runner) Input(name string) string { return r.action.GetInput(name) }
+
+// InputVariable names the variable that holds an input.
+func InputVariable(name string) string { return "INPUT_" + strings.ToUpper(name) }
 
 // Attempt is the run and attempt that this step belongs to, or zero.
 func (r *Runner) Attempt() verdict.Attempt {

@@ -24,7 +24,8 @@ func (v *View) Inventory(result *Result) pool.Inventory {
 		stand = result.standings()
 	}
 	for _, resource := range v.shownResources() {
-		rows := v.rowsOf(resource, inventory.DomainKeys)
+		rows := cmp.Or(v.unpromised, v).rowsOf(resource, inventory.DomainKeys)
+		v.showPromises(resource, rows)
 		if stand != nil && (result.Resource == string(resource) || !v.Advertises(result.Resource) || resource == v.standInFor(corev1.ResourceName(result.Resource))) {
 			for node, row := range rows {
 				if row != nil {

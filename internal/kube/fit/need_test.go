@@ -3,9 +3,11 @@ package fit_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -47,8 +49,8 @@ func TestPlace(t *testing.T) {
 		need    fit.Need
 		want    answer
 	}{
-		"the roomiest node, not the nuisance": {
-			racks(7, 4, 2), nil, fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
+		"not the nuisance nodes": {
+			racks(7, 7, 2), nil, fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname},
 			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1", "n2"}, Preferred: []string{"n2"}},
 		},
 		"no node for both": {
@@ -57,7 +59,7 @@ func TestPlace(t *testing.T) {
 		},
 		"several nodes": {
 			racks(4, 0, 8), nil, fit.Need{GPUs: 4, Pods: 3},
-			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1"}, Preferred: []string{"n1", "n0"}},
+			answer{When: pool.FitsNow, Reason: "", Fitting: []string{"n0", "n1"}, Preferred: []string{"n0", "n1"}},
 		},
 		"racks of one name in two blocks": {
 			racks(0, 8, 0, 8), []string{"block", "rack"}, fit.Need{GPUs: 8, Pods: 2, SameDomain: "rack"},
@@ -98,24 +100,33 @@ func TestPlace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := fit.NewView(c.cluster, fit.Ownership{}, fit.Options{TopologyKeys: c.keys}).Place(c.need)
-			if diff := cmp.Diff(c.want, answer{When: p.When, Reason: p.Reason, Fitting: p.Fitting, Preferred: p.Preferred}); diff != "" {
+			preferred := []string{}
+			for _, spot := range p.Chosen {
+				preferred = append(preferred, spot.Node)
+			}
+			slices.Sort(preferred)
+			if diff := cmp.Diff(c.want, answer{When: p.When, Reason: p.Reason, Fitting: p.Fitting, Preferred: preferred}); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", p.Why, diff)
 			}
 		})
 	}
 }
 
-func TestPlaceSpreadsOverEquallyGoodNodes(t *testing.T) {
-	view := fit.NewView(racks(2, 2, 2, 2, 7), fit.Ownership{}, fit.Options{})
-	for _, domain := range []string{"", corev1.LabelHostname} {
-		picks := map[string]int{}
-		for seed := range uint64(400) {
-			picks[view.Place(fit.Need{GPUs: 1, SameDomain: domain, Seed: seed}).Node]++
+func TestPlaceDrawsInProportionToTheRoom(t *testing.T) {
+	const draws = 4000
+	for name, c := range map[string]struct {
+		need   fit.Need
+		shares map[string]float64
+	}{
+		"one pod":            {fit.Need{GPUs: 1}, map[string]float64{"n0": 0.4, "n1": 0.3, "n2": 0.2, "n3": 0.1}},
+		"a pair on one node": {fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname}, map[string]float64{"n0": 0.5, "n1": 0.25, "n2": 0.25}},
+	} {
+		view, shares := fit.NewView(racks(4, 5, 6, 7), fit.Ownership{}, fit.Options{}), map[string]float64{}
+		for c.need.Seed = range uint64(draws) {
+			shares[view.Place(c.need).Node] += 1.0 / draws
 		}
-		for _, node := range []string{"n0", "n1", "n2", "n3"} {
-			if picks[node] < 70 || picks["n4"] > 0 {
-				t.Fatalf("same-domain %q: uneven picks %v", domain, picks)
-			}
+		if diff := cmp.Diff(c.shares, shares, cmpopts.EquateApprox(0, 0.03)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }
@@ -164,14 +175,19 @@ func TestPlaceTakesNoOtherVendorsCard(t *testing.T) {
 	}
 }
 
-func TestAffinityPrefersEachChosenNode(t *testing.T) {
+func TestAffinityPrefersEveryPlaceAndTheChosenOneMost(t *testing.T) {
+	p := fit.NewView(racks(4, 5, 6, 7), fit.Ownership{}, fit.Options{}).Place(fit.Need{GPUs: 1, Pods: 2, SameDomain: corev1.LabelHostname})
 	var affinity corev1.Affinity
-	if err := json.Unmarshal([]byte(fit.Placement{Preferred: []string{"a", "b"}}.Affinity()), &affinity); err != nil {
+	if err := json.Unmarshal([]byte(p.Affinity()), &affinity); err != nil {
 		t.Fatal(err)
 	}
-	terms := affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
-	if len(terms) != 2 || terms[1].Preference.MatchFields[0].Values[0] != "b" {
-		t.Errorf("got %+v", terms)
+	got, want := map[string]int32{}, map[string]int32{"n0": 50, "n1": 50, "n2": 50}
+	want[p.Node] = 100
+	for _, term := range affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+		got[term.Preference.MatchFields[0].Values[0]] = term.Weight
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

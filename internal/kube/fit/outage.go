@@ -18,6 +18,9 @@ import (
 
 // inService returns the view with every node back in service, or nil if none is out.
 func (v *View) inService() *View {
+	if v.unpromised != nil {
+		return v.unpromised.inService()
+	}
 	if v.repaired == nil {
 		v.repaired = v
 		if cluster, changed := v.repair(); changed {
@@ -130,7 +133,7 @@ func (v *View) orOutage(result *Result, again func(*View) *Result) *Result {
 	if result.When != pool.FitsNever || v.inService() == nil {
 		return result
 	}
-	repaired := again(v.repaired)
+	repaired := again(v.inService())
 	if repaired == nil || repaired.When == pool.FitsNever {
 		return result
 	}

@@ -52,6 +52,10 @@ type View struct {
 	// surveys counts the results for which every node was looked at.
 	surveys int
 
+	// promises are taken in now, and not in unpromised, which is nil if there are none.
+	promises   []Promise
+	unpromised *View
+
 	// repaired is nil until it is needed, and the view itself if no node is out of service.
 	repaired *View
 }
@@ -125,6 +129,9 @@ func (v *View) displaced(pod *state.Pod) bool {
 	}
 	return v.evictedIn[pod.Namespace]
 }
+
+// Cluster is what the view is of.
+func (v *View) Cluster() *state.Cluster { return v.cluster }
 
 // KnowsNodes reports whether the nodes could be read. Without them, nothing can be fitted.
 func (v *View) KnowsNodes() bool { return !v.cluster.Missing(state.KindNodes, "") }

@@ -142,7 +142,7 @@ func (e *expectation) judge(t *testing.T, cluster *state.Cluster) (verdict.Verdi
 	}
 	options := fit.Options{Resources: e.Resources, TopologyKeys: e.TopologyKeys, ShowTenants: e.ShowTenants}
 	if e.Wait != nil {
-		outlook := judge.Need(cluster, fit.Ownership{}, options, *e.Wait)
+		outlook := judge.Need(fit.NewView(cluster, fit.Ownership{}, options), *e.Wait)
 		return outlook.Verdict, outlook.Inventory
 	}
 	return judge.Job(cluster, own, options)

@@ -72,6 +72,9 @@ func Job(cluster *state.Cluster, own fit.Ownership, options fit.Options) (verdic
 	q.noteLeftovers()
 
 	result, fitted := q.conclude()
+	if result.Cause == cause.Saturation && result.Need != nil {
+		result.Notes = append(result.Notes, tenantNotes(q.view, result.Need.Resource, result.Cause)...)
+	}
 	if !options.ShowTenants {
 		hideTenants(&result, cluster, own)
 	}

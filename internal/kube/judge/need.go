@@ -21,8 +21,8 @@ type Outlook struct {
 }
 
 // Need says whether a need fits now, and what it would mean if the job stopped for lack of it.
-func Need(cluster *state.Cluster, own fit.Ownership, options fit.Options, need fit.Need) Outlook {
-	view := fit.NewView(cluster, own, options)
+func Need(view *fit.View, need fit.Need) Outlook {
+	cluster := view.Cluster()
 	o := Outlook{Placement: view.Place(need)}
 	o.Inventory = view.Inventory(o.Result)
 	size := o.Size()
@@ -46,14 +46,15 @@ func Need(cluster *state.Cluster, own fit.Ownership, options fit.Options, need f
 		v.Notes = []string{"If the pool can grow, set autoscaling."}
 	case o.When == pool.FitsNow:
 		o.Fits, v.Cause, v.Reason, v.Need = true, cause.Other, cause.NoEvidence, nil
-		v.Message = fmt.Sprintf("There is room for %s, best on node %s.", size, o.Node)
+		v.Message = fmt.Sprintf("There is room for %s, starting on node %s.", size, o.Node)
 		if o.Preempts {
 			v.Notes = []string{"That room is held by pods of a lower priority, which the scheduler would preempt."}
 		}
 	}
-	if len(options.Resources) == 0 && len(o.Inventory.Totals) > 1 {
+	if len(need.Resources) == 0 && len(o.Inventory.Totals) > 1 {
 		v.Notes = append(v.Notes, fmt.Sprintf("Of the cluster's accelerators, %s was counted. Set resource to wait for another.", o.Resource))
 	}
+	v.Notes = append(v.Notes, tenantNotes(view, o.Resource, v.Cause)...)
 	o.Verdict = v
 	return o
 }

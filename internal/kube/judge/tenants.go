@@ -1,11 +1,15 @@
 package judge
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -61,4 +65,30 @@ func hideTenants(v *verdict.Verdict, cluster *state.Cluster, own fit.Ownership) 
 			})
 		}
 	}
+}
+
+// tenantNotes say how long the others have had the GPUs that the job lacked, and how many more of them wait.
+func tenantNotes(view *fit.View, resource string, c cause.Cause) (notes []string) {
+	if c != cause.Saturation && c != cause.Other {
+		return nil
+	}
+	tenants, now := view.TenantsOf(resource), view.Cluster().Now
+	if longest, shortest := age(now.Sub(tenants.Oldest)), age(now.Sub(tenants.Newest)); c == cause.Saturation && !tenants.Oldest.IsZero() {
+		if shortest != longest {
+			longest = "between " + shortest + " and " + longest
+		}
+		notes = append(notes, fmt.Sprintf("Other tenants have held their %ss for %s, going by the age of their pods.", pool.Unit(resource), longest))
+	}
+	if tenants.Waiting > 0 {
+		notes = append(notes, fmt.Sprintf("Other tenants have %s waiting for %ss too. Waiting pods hold no room, but may take it first.",
+			pool.Count(tenants.Waiting, "pod"), pool.Unit(resource)))
+	}
+	return notes
+}
+
+func age(d time.Duration) string {
+	if d < time.Minute {
+		return "less than a minute"
+	}
+	return pool.Span(d.Truncate(time.Minute))
 }

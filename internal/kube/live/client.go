@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,6 @@ var (
 // silenceClientLog stops client-go from writing to standard error: its errors reach the user through ours.
 var silenceClientLog = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
 
-// client sends GET requests, and nothing else.
 type client struct {
 	*connection
 	// login is replaced when the kubeconfig's credentials change.
@@ -72,6 +72,9 @@ func (c *client) authenticateAs(conn *connection) error {
 }
 
 type request struct {
+	// method is empty for GET.
+	method   string
+	body     []byte
 	path     string
 	query    url.Values
 	protobuf bool
@@ -114,11 +117,14 @@ func (c *client) getOnce(ctx context.Context, r request, consume func(reply) err
 func (c *client) exchange(ctx context.Context, r request, watchdog *time.Timer, consume func(reply) error) error {
 	address := c.server.JoinPath(r.path)
 	address.RawQuery = r.query.Encode()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	req, err := http.NewRequestWithContext(ctx, r.method, address.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Accept", mediaJSON)
+	if r.body != nil {
+		req.Header.Set("Content-Type", mediaJSON)
+	}
 	if r.protobuf {
 		req.Header.Set("Accept", mediaProtobuf+", "+mediaJSON)
 	}
@@ -147,7 +153,7 @@ func (c *client) exchange(ctx context.Context, r request, watchdog *time.Timer, 
 			return err
 		}
 	}
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusCreated {
 		return refusalIn(resp, body)
 	}
 	if !streaming {

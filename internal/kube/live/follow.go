@@ -143,7 +143,6 @@ func (f *Follower) stateOf(objects []state.Object) *state.Cluster {
 	cluster := state.Assemble(objects)
 	cluster.Now = time.Now().UTC()
 	var listings []listing
-	lost := false
 	f.lock.Lock()
 	answered, silence := f.answered, f.silence
 	f.lock.Unlock()
@@ -157,8 +156,8 @@ func (f *Follower) stateOf(objects []state.Object) *state.Cluster {
 		case feed.broken == nil || kind == state.KindNamespaces || feed.resource.Is(wire.Rare):
 		case isDenied(feed.broken):
 			cluster.Warnings = append(cluster.Warnings, "Changes were missed: "+f.reader.explain(feed.broken, feed.feed, "watch"))
-		case !lost && (kind == state.KindNodes || kind == state.KindPods):
-			lost = true
+		case !cluster.Stale && (kind == state.KindNodes || kind == state.KindPods):
+			cluster.Stale = true
 			cluster.Warnings = append(cluster.Warnings, fmt.Sprintf("This is the cluster as it was last seen, %s ago: %s",
 				time.Since(feed.brokenSince).Round(time.Second), f.reader.explain(feed.broken, feed.feed, "watch")))
 		}

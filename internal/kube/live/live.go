@@ -1,4 +1,4 @@
-// Package live reads a running cluster: once, or through watches. It sends only GET requests.
+// Package live reads a running cluster: once, or through watches. Only the queue writes, through API.
 package live
 
 import (

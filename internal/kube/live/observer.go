@@ -14,8 +14,6 @@ import (
 const (
 	// kubeconfigPause is the time between looks at the kubeconfig.
 	kubeconfigPause = 200 * time.Millisecond
-	// headStart is the longest that Observe waits for the first reading.
-	headStart = 5 * time.Second
 	// Changes are still on their way when a command ends. Finish waits for settleQuiet without one, or settleLimit.
 	settleQuiet, settleLimit = 250 * time.Millisecond, 750 * time.Millisecond
 	// lastLookLimit bounds the lists that stand in for watches that are down at the end.
@@ -42,7 +40,7 @@ type Observer struct {
 	followers []*Follower
 }
 
-// Observe starts an Observer, and returns once the test may start. Of the pods in
+// Observe starts an Observer, and returns after its first reading or when ctx ends. Of the pods in
 // the job's namespaces, owns picks its own. Finish must be called.
 func Observe(ctx context.Context, source Source, scope state.Scope, owns func(*state.Pod) bool) *Observer {
 	w := &Observer{source: source, scope: scope, owns: owns, tried: make(chan struct{})}
@@ -54,7 +52,6 @@ func Observe(ctx context.Context, source Source, scope state.Scope, owns func(*s
 	select {
 	case <-w.tried:
 	case <-ctx.Done():
-	case <-time.After(headStart):
 	}
 	return w
 }

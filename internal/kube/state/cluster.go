@@ -28,6 +28,8 @@ type Cluster struct {
 	Storage Storage
 	Groups  []Group
 
+	// Stale is set while a followed cluster is out of reach.
+	Stale bool
 	// Gaps is what could not be read. Counts that depend on a gap are unknown, not zero.
 	Gaps []Gap
 	// Warnings are about what was read, such as a snapshot with no pods.

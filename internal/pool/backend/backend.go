@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/child"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -14,15 +15,32 @@ import (
 type Pool interface {
 	// Inventory fails if there is no table to show.
 	Inventory(ctx context.Context) (Listing, error)
+	// Run takes a turn, waits for room, runs the command there, and gives the turn back.
+	Run(ctx context.Context, patience Patience, command child.Command) Outcome
+}
+
+// Waiter is a pool that can tell whether there is room before any work exists.
+type Waiter interface {
 	// Wait returns when the need fits, can never fit, or has waited long enough. It reserves nothing.
 	// With an error, the outlook says that the pool could not be read.
 	Wait(ctx context.Context, patience Patience) (Outlook, error)
 }
 
+// Caller is the run on whose behalf a pool is asked.
+type Caller struct {
+	Run pool.Run
+	// Server is GitHub's address, for links to other runs.
+	Server string
+	// Warn tells at once of something that does not stop the command.
+	Warn func(string)
+}
+
 // Listing is a pool's inventory.
 type Listing struct {
 	Inventory pool.Inventory
-	Notes     []string
+	// Queue is nil unless one was asked for.
+	Queue []pool.Turn
+	Notes []string
 	// Warnings are those of the notes that the user should act on.
 	Warnings []string
 }
@@ -55,14 +73,14 @@ type Outlook struct {
 	Waited   time.Duration
 }
 
-// WorthWaiting reports whether time alone may make the need fit.
-func (o Outlook) WorthWaiting() bool { return !o.Fits && o.Verdict.Cause.Rerunnable() }
-
 // Outcome is what became of a command.
 type Outcome struct {
-	Finding
+	// Outlook has where the command went, and what the pool shows of it. Without Fits it was never started.
+	Outlook
 	ExitCode int
-	// Err is why the command could not be started.
+	// Requeues counts the further tries that the pool itself gave it.
+	Requeues int
+	// Err is why the command could not be started or followed.
 	Err error
 }
 

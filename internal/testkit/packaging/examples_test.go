@@ -148,6 +148,8 @@ func modeOf(call use) option.Command {
 	switch {
 	case call.With["mode"] != "":
 		return option.Command(call.With["mode"])
+	case call.With["command"] != "":
+		return option.Run
 	case strings.Contains(call.Uses, reusableWorkflow), call.With["run-id"]+call.With["dispatch"]+call.With["workflows"] != "":
 		return option.Rerun
 	}

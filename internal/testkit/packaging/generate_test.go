@@ -22,7 +22,7 @@ const (
 	nativeAction     = "native/action.yml"
 	reusableWorkflow = ".github/workflows/rerun.yml"
 	tokenOption      = "github-token"
-	modeHelp         = "The command: %s. Default: `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`."
+	modeHelp         = "The command: %s. Default: `run` if `command` is set, `rerun` if `run-id`, `dispatch` or `workflows` is set, else `diagnose`."
 )
 
 // regions holds the lines that belong between "make generate: NAME" and "end", by name.
@@ -30,9 +30,10 @@ type regions map[string][]string
 
 func TestGeneratedPartsFollowTheOptionTable(t *testing.T) {
 	modes := codeList(option.Modes())
+	const runIsNative = " Only the native action can `run` a command."
 	files := map[string]regions{
 		containerAction: {
-			"inputs":  actionInputs(fmt.Sprintf(modeHelp, modes)),
+			"inputs":  actionInputs(fmt.Sprintf(modeHelp, modes) + runIsNative),
 			"outputs": outputs(option.Modes(), ""),
 		},
 		nativeAction: {

@@ -24,6 +24,11 @@ func TestImage(t *testing.T) {
 		wantText(t, "--version", podman.Run(t, "run", "--rm", "--network", "none", image, "--version"), "v9.8.7")
 	})
 	t.Run("story", func(t *testing.T) { tellStory(t, cluster, inContainer(podman, image, "host"), githubtest.Plain) })
+	t.Run("points to the native action", func(t *testing.T) {
+		for _, inputs := range []map[string]string{{"mode": "run", "command": "true"}} {
+			inContainer(podman, image, "none").run(t, newHub(t), step{inputs: inputs}).Want(t, 2, "native action")
+		}
+	})
 	t.Run("kubeconfig", func(t *testing.T) { testKubeconfigs(t, podman, image, cluster) })
 }
 

@@ -34,8 +34,10 @@ func runShippedE2E(t *testing.T, cluster *lab.ControlPlane, runner actRun) strin
 	t.Helper()
 	manifest, err := filepath.Abs(nuisance)
 	lab.Check(t, err)
+	cluster.Kubectl(t, "apply", "-f", lab.Path(t, "deploy/queue.yaml"))
 	runner.workflow = lab.ReadFile(t, lab.Path(t, "workflows/e2e.yml"))
-	runner.scripts = map[string]string{"test/e2e.sh": `echo "given node $GPU_NODE and $GPU_AFFINITY"
+	runner.scripts = map[string]string{"test/e2e.sh": `echo "given node $GPU_RERUN_NODE and $GPU_RERUN_AFFINITY"
+if env | grep ^INPUT_GITHUB; then exit 0; fi
 kubectl apply --validate=false -f '` + manifest + `' -l lab/role=test
 kubectl wait -n ci --for=condition=PodScheduled=false pod/by-pod-affinity --timeout=60s
 exit 1`}
@@ -45,7 +47,7 @@ exit 1`}
 	if !strings.Contains(result.log, "given node b and {") && !strings.Contains(result.log, "given node c and {") {
 		t.Errorf("the test was not given a node with room for both pods:\n%s", result.log)
 	}
-	wantText(t, "the log", result.log, "Success - Main Diagnose", "cause=saturation", "reason=pinned")
+	wantText(t, "the log", result.log, "cause=saturation", "reason=pinned")
 	return result.log
 }
 

@@ -79,6 +79,7 @@ func TestWorkflows(t *testing.T) {
 	for _, file := range []string{"workflow-run.yml", "sweep.yml"} {
 		t.Run(file+" reruns a starved run", func(t *testing.T) { p.testStarved(t, file) })
 	}
+	t.Run("one run step and the rerun workflow", p.testOneStep)
 	t.Run("hand-off", p.testHandOff)
 	t.Run("sweep", p.testSweep)
 	t.Run("sweep.yml receives a hand-off", p.testSweepAsReceiver)
@@ -193,4 +194,16 @@ func (p platform) testUnknownCommit(t *testing.T) {
 	if strings.Contains(result.log, "Run Main Check out") {
 		t.Errorf("it went on to check out:\n%s", result.log)
 	}
+}
+
+// testOneStep tells the whole story with the shipped workflows alone.
+func (p platform) testOneStep(t *testing.T) {
+	hub, cluster := newHub(t), nuisanceCluster(t)
+	id := hub.AddRun(githubtest.Run{PR: 7, Running: true, Jobs: []githubtest.Job{{}}})
+	runner := selfHosted(t, cluster, copyOfSource(t))
+	runner.env = append(runner.env, runEnv(id, 1)...)
+	hub.FinishAttempt(id, githubtest.Job{Log: runShippedE2E(t, cluster, runner)})
+	p.caller(t, "workflow-run.yml", "workflow_run", hub.Event(id)).run(t, hub).MustSucceed(t)
+	wantReruns(t, hub, githubtest.Rerun{Run: id, Attempt: 1})
+	wantText(t, "the check", hub.Checks()[0].Summary, "pinned", "nuisance node")
 }

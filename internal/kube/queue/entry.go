@@ -1,0 +1,147 @@
+// Package queue lets a team's runs take turns on a cluster. The whole queue is one annotation
+// of one Lease, changed by compare-and-swap. It is all that the program ever writes to a cluster.
+package queue
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
+)
+
+// Other jobs write the entries, forks among them, so these hold when reading as well as when writing.
+const (
+	MaxEntries = 200
+	// maxBytes leaves room for other annotations under the API server's 256 KiB.
+	maxBytes = 192 << 10
+	// maxAmount and maxListed are far above any real need.
+	maxAmount, maxListed = 1_000_000, 64
+)
+
+// Entry is one run in the queue.
+type Entry struct {
+	ID      string    `json:"id"`
+	Run     pool.Run  `json:"run,omitzero"`
+	Arrived time.Time `json:"arrived"`
+	// Beat is raised by its run for as long as that lives.
+	Beat int64 `json:"beat"`
+	Need Need  `json:"need"`
+	// Namespaces and Selector tell its pods.
+	Namespaces []string `json:"namespaces"`
+	Selector   string   `json:"selector,omitempty"`
+	// Claim is nil while it waits.
+	Claim *Claim `json:"claim,omitempty"`
+}
+
+// Need is a fit.Need as it is written down.
+type Need struct {
+	Resources    []string        `json:"resources"`
+	GPUs         int64           `json:"gpus"`
+	Pods         int             `json:"pods"`
+	Requests     state.Resources `json:"requests,omitempty"`
+	NodeSelector string          `json:"nodeSelector,omitempty"`
+	// Tolerations is null for the default.
+	Tolerations []corev1.Toleration `json:"tolerations"`
+	SameDomain  string              `json:"sameDomain,omitempty"`
+	Autoscaling bool                `json:"autoscaling,omitempty"`
+}
+
+// Claim is the room that a run was given.
+type Claim struct {
+	Resource string     `json:"resource"`
+	Spots    []fit.Spot `json:"spots"`
+	// After is when the newest pod that could pass for the run's was created, before its turn.
+	// Earlier has hashes of the names of those from that very second. The runner's clock plays no part.
+	After   time.Time `json:"after,omitzero"`
+	Earlier []uint32  `json:"earlier,omitempty"`
+}
+
+// NeedOf writes a need down, with the resources that it comes to on this cluster.
+func NeedOf(view *fit.View, need fit.Need) Need {
+	return Need{view.Candidates(need), need.GPUs, max(need.Pods, 1), need.Requests, TextOf(need.NodeSelector), need.Tolerations, need.SameDomain, need.Autoscaling}
+}
+
+// TextOf writes down a selector that may be nil.
+func TextOf(selector labels.Selector) string {
+	if selector == nil {
+		return ""
+	}
+	return selector.String()
+}
+
+func (n Need) fit() fit.Need {
+	selector, _ := labels.Parse(n.NodeSelector) // decode has checked it
+	return fit.Need{
+		Resources: n.Resources, GPUs: n.GPUs, Pods: n.Pods, Requests: n.Requests, NodeSelector: selector,
+		Tolerations: n.Tolerations, SameDomain: n.SameDomain, Autoscaling: n.Autoscaling,
+	}
+}
+
+// Turn is the entry as reports show it.
+func (e Entry) Turn(server string) pool.Turn {
+	turn := pool.Turn{
+		Run: e.Run, URL: e.Run.URL(server), Arrived: e.Arrived, Given: []string{},
+		Need: pool.Size{Resource: e.Need.Resources[0], PerPod: e.Need.GPUs, Pods: e.Need.Pods, SameDomain: e.Need.SameDomain},
+	}
+	if e.Claim != nil {
+		turn.Need.Resource = e.Claim.Resource
+		for _, spot := range e.Claim.Spots {
+			turn.Given = append(turn.Given, spot.Node)
+		}
+	}
+	return turn
+}
+
+func (e Entry) isValid() bool {
+	_, selectorErr := labels.Parse(e.Selector)
+	_, nodeSelectorErr := labels.Parse(e.Need.NodeSelector)
+	inRange := func(n int64) bool { return n > 0 && n <= maxAmount }
+	for _, amount := range e.Need.Requests {
+		if amount < 0 {
+			return false
+		}
+	}
+	return e.ID != "" && selectorErr == nil && nodeSelectorErr == nil && inRange(e.Need.GPUs) && inRange(int64(e.Need.Pods)) &&
+		len(e.Need.Resources) > 0 && max(len(e.Need.Resources), len(e.Need.Requests), len(e.Need.Tolerations)) <= maxListed &&
+		(e.Claim == nil || len(e.Claim.Spots) > 0 && !slices.ContainsFunc(e.Claim.Spots, func(s fit.Spot) bool { return !inRange(s.Pods) }))
+}
+
+var errFull = fmt.Errorf("the queue is full, at its limit of %d entries or %d KiB", MaxEntries, maxBytes>>10)
+
+func encode(entries []Entry) (string, error) {
+	text, _ := json.Marshal(append([]Entry{}, entries...)) // plain structs always encode
+	if len(entries) > MaxEntries || len(text) > maxBytes {
+		return "", errFull
+	}
+	return string(text), nil
+}
+
+// decode does not quote the text in its error.
+func decode(text string) ([]Entry, error) {
+	var entries []Entry
+	switch {
+	case text == "":
+	case len(text) > maxBytes:
+		return nil, fmt.Errorf("it is over the limit of %d KiB", maxBytes>>10)
+	case json.Unmarshal([]byte(text), &entries) != nil:
+		return nil, errors.New("it is not a JSON list of entries")
+	case len(entries) > MaxEntries:
+		return nil, fmt.Errorf("it has more than %d entries", MaxEntries)
+	}
+	seen := map[string]bool{}
+	for i, e := range entries {
+		if !e.isValid() || seen[e.ID] {
+			return nil, fmt.Errorf("entry %d is not valid", i+1)
+		}
+		seen[e.ID] = true
+	}
+	return entries, nil
+}

@@ -85,6 +85,8 @@ linters:
           files: [$all, "!**/internal/{cli,option,kube,testkit}/**", "!$test"]
           deny:
             - {pkg: github.com/gpurerun/gpu-rerun/internal/kube, desc: "verdicts, records and reports know only package pool"}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/host, desc: "verdicts, records and reports know only package pool"}
+            - {pkg: github.com/gpurerun/gpu-rerun/internal/slurm, desc: "verdicts, records and reports know only package pool"}
         kubernetes-types:
           list-mode: lax
           files: [$all, "!**/internal/{kube,testkit}/**", "!$test"]

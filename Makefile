@@ -33,7 +33,7 @@ lint:
 	go test -count=1 -tags lint ./internal/testkit/packaging
 
 e2e:
-	$(install) cluster packaging
+	$(install) cluster packaging slurm
 	go mod download
 	go test -count=1 -timeout 20m -tags e2e -exec "$(CURDIR)/scripts/loopback-only" -run '$(RUN)' -v ./internal/testkit/e2e/...
 

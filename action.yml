@@ -18,19 +18,22 @@ inputs:
     description: "The log file to explain. On the command line it is the argument."
   command:
     description: "The script that bash runs, in the native action. On the command line the command follows `--`."
+  backend:
+    description: "Where the GPUs are: `kubernetes`, `host` for the runner's own cards, or `slurm`."
+    default: "kubernetes"
+  resource:
+    description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found. One a line."
+  show-tenants:
+    description: "Name the namespaces that hold GPUs, or on a host the programs."
+    default: "false"
   kubeconfig:
     description: "A kubeconfig's path, or its content, plain or in base64. Default: the usual rules, then in-cluster; `explain` and `rerun` read a cluster only if given one."
   context:
     description: "The kubeconfig's context. Default: its current one."
   snapshot:
     description: "Files from `kubectl get -o json` or `-o yaml`, in place of a live cluster. One a line."
-  resource:
-    description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. Default: every accelerator found. One a line."
   topology-keys:
     description: "Node labels to group the table by, the widest first. Default: Kueue's Topology, else the zone label. One a line."
-  show-tenants:
-    description: "Name the namespaces that hold GPUs."
-    default: "false"
   rerun-on:
     description: "Causes to rerun, separated by commas: `saturation`, `gpu-memory`, `infrastructure`. One a line."
     default: "saturation"
@@ -57,8 +60,11 @@ inputs:
     description: "Forbid any rerun of this job."
     default: "false"
   gpus:
-    description: "GPUs for each pod."
+    description: "GPUs for each pod, or on a host, cards for the command."
     default: "1"
+  timeout:
+    description: "How long to wait for GPUs. It does not limit the command. `0` looks once."
+    default: "30m"
   pods:
     description: "How many pods must fit at once."
     default: "1"
@@ -75,11 +81,13 @@ inputs:
   autoscaling:
     description: "The pool can grow, so keep waiting even if no present node could fit the need."
     default: "false"
-  timeout:
-    description: "How long to wait for GPUs. It does not limit the command. `0` looks once."
-    default: "30m"
   queue:
     description: "A Lease through which your own runs take turns on Kubernetes. It reserves nothing against other tenants. Without it nothing is written."
+  free-memory:
+    description: "On a host, how much of a card's memory must be free, such as `60Gi` or `90%`."
+    default: "90%"
+  lock-dir:
+    description: "On a host, the folder through which jobs take turns. Containers must all mount it. Default: `/tmp/gpu-rerun-locks`."
   github-token:
     description: "The token for GitHub's API. Default: the workflow's; on the command line `GITHUB_TOKEN`, then `GH_TOKEN`."
     default: ${{ github.token }}

@@ -16,22 +16,22 @@ on:
         description: "What to print: `text`, `markdown` or `json`."
         type: string
         default: "text"
+      resource:
+        description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found. One a line."
+        type: string
+      show-tenants:
+        description: "Name the namespaces that hold GPUs, or on a host the programs."
+        type: boolean
+        default: false
       context:
         description: "The kubeconfig's context. Default: its current one."
         type: string
       snapshot:
         description: "Files from `kubectl get -o json` or `-o yaml`, in place of a live cluster. One a line."
         type: string
-      resource:
-        description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. Default: every accelerator found. One a line."
-        type: string
       topology-keys:
         description: "Node labels to group the table by, the widest first. Default: Kueue's Topology, else the zone label. One a line."
         type: string
-      show-tenants:
-        description: "Name the namespaces that hold GPUs."
-        type: boolean
-        default: false
       rerun-on:
         description: "Causes to rerun, separated by commas: `saturation`, `gpu-memory`, `infrastructure`. One a line."
         type: string
@@ -182,12 +182,12 @@ jobs:
           github-token: ${{ secrets.github-token || github.token }}
           # make generate: pass-through
           output: ${{ inputs.output }}
+          resource: ${{ inputs.resource }}
+          show-tenants: ${{ inputs.show-tenants }}
           kubeconfig: ${{ secrets.kubeconfig }}
           context: ${{ inputs.context }}
           snapshot: ${{ inputs.snapshot }}
-          resource: ${{ inputs.resource }}
           topology-keys: ${{ inputs.topology-keys }}
-          show-tenants: ${{ inputs.show-tenants }}
           rerun-on: ${{ inputs.rerun-on }}
           rerun-patterns: ${{ inputs.rerun-patterns }}
           never-rerun-patterns: ${{ inputs.never-rerun-patterns }}

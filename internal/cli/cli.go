@@ -37,7 +37,9 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
-	Version        string
+	// LookupEnv may be nil, if no variable is set and empty.
+	LookupEnv func(string) (string, bool)
+	Version   string
 }
 
 // Main runs the program on the real process, and returns its exit code.
@@ -47,7 +49,7 @@ func Main(version string) int {
 	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
 		version = build.Main.Version
 	}
-	return Run(ctx, Process{os.Args[1:], os.Stdin, os.Stdout, os.Stderr, os.Getenv, version})
+	return Run(ctx, Process{os.Args[1:], os.Stdin, os.Stdout, os.Stderr, os.Getenv, os.LookupEnv, version})
 }
 
 // Run runs the program and returns its exit code. Cancelling ctx asks it to finish up.
@@ -84,10 +86,14 @@ func Run(ctx context.Context, process Process) int {
 func (in *console) execute(ctx context.Context, c command, raw option.Raw, problems option.Problems) error {
 	values, more := option.Parse(c.name, raw, in.Getenv)
 	in.masker.Add(values.Token)
-	if problems = append(problems, more...); len(problems) > 0 {
+	in.output, values.Args = values.Output, in.args
+	if problems = append(problems, more...); len(problems) == 0 {
+		problems = in.checkBackend(c.name, values)
+	}
+	if len(problems) > 0 {
 		return problems
 	}
-	in.output, values.Args = values.Output, in.args
+	in.warnAll(values.Warnings)
 	prepared := c.prepare(in, values)
 	if c.grace == untilDone {
 		return prepared.run(ctx)

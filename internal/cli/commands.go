@@ -37,12 +37,14 @@ func commands() []command {
 			short: "Wait for GPUs, run a command on them, and say why if it was starved",
 			long: `Takes a turn, waits for room, starts the command, and watches it. It never retries. It exits with the
 command's code, 75 if its turn never came, and 69 if the need can never fit.`,
-			example: `  gpu-rerun run --namespace ci --gpus 2 --queue ci/gpu-rerun -- make e2e`,
+			example: `  gpu-rerun run --namespace ci --gpus 2 --queue ci/gpu-rerun -- make e2e
+  gpu-rerun run --backend host --gpus 2 -- pytest tests/gpu
+  gpu-rerun run --backend slurm -- sbatch --gpus 2 test.sh`,
 		},
 		{
 			name: option.Inventory, prepare: newInventory,
 			short: "List each node's GPUs: allocatable, used and free",
-			long:  "Counts accelerators as the scheduler does, on a live cluster or in a snapshot.",
+			long:  "Counts accelerators as the scheduler does: on Kubernetes, live or in a snapshot, on Slurm, or on this machine.",
 			example: `  gpu-rerun inventory
   kubectl get nodes,pods -A -o json > cluster.json
   gpu-rerun inventory --snapshot cluster.json --output json`,

@@ -13,7 +13,7 @@ type inventoryTask struct {
 	pool backend.Pool
 }
 
-func newInventory(in *console, v *option.Values) task { return inventoryTask{in, in.cluster(v)} }
+func newInventory(in *console, v *option.Values) task { return inventoryTask{in, in.pool(v)} }
 
 func (t inventoryTask) run(ctx context.Context) error {
 	listing, err := t.pool.Inventory(ctx)

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/child"
+	"github.com/gpurerun/gpu-rerun/internal/host"
 	"github.com/gpurerun/gpu-rerun/internal/kube"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 	"github.com/gpurerun/gpu-rerun/internal/pool/backend"
 	"github.com/gpurerun/gpu-rerun/internal/runner"
+	"github.com/gpurerun/gpu-rerun/internal/slurm"
 )
 
 func (in *console) inContainer() bool { return in.Getenv("GPU_RERUN_IN_CONTAINER") == "true" }
@@ -17,6 +20,36 @@ func (in *console) inContainer() bool { return in.Getenv("GPU_RERUN_IN_CONTAINER
 func (in *console) caller() backend.Caller {
 	run := pool.Run{Repository: in.Getenv("GITHUB_REPOSITORY"), ID: in.runner.Attempt().Run}
 	return backend.Caller{Run: run, Server: cmp.Or(in.Getenv("GITHUB_SERVER_URL"), "https://github.com"), Warn: in.warn}
+}
+
+func (in *console) checkBackend(command option.Command, v *option.Values) option.Problems {
+	if in.inContainer() && (v.Backend == option.Host || v.Backend == option.Slurm) {
+		return option.Problems{fmt.Sprintf("backend: %q needs the runner's own tools, which a container action cannot see; %s", v.Backend, useNativeAction)}
+	}
+	if v.Backend == option.Slurm && command == option.Run {
+		if err := slurm.CheckCommand(v.Args, v.Script); err != nil {
+			return option.Problems{"run: " + err.Error()}
+		}
+	}
+	return nil
+}
+
+func (in *console) pool(v *option.Values) backend.Pool {
+	if v.Backend == option.Slurm {
+		return &slurm.Pool{Caller: in.caller(), Rules: v.Rules}
+	}
+	return in.waiter(v)
+}
+
+func (in *console) waiter(v *option.Values) backend.Waiter {
+	if v.Backend != option.Host {
+		return in.cluster(v)
+	}
+	lookup := in.LookupEnv
+	if lookup == nil {
+		lookup = func(name string) (string, bool) { return in.Getenv(name), in.Getenv(name) != "" }
+	}
+	return &host.Pool{Options: v.Host, Caller: in.caller(), LookupEnv: lookup}
 }
 
 func (in *console) cluster(v *option.Values) *kube.Pool {

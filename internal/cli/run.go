@@ -21,7 +21,7 @@ type runTask struct {
 }
 
 func newRun(in *console, v *option.Values) task {
-	return runTask{in, in.cluster(v), backend.Patience{Limit: v.Timeout, Progress: in.progress}, v.Rules, v.Record, in.child(v)}
+	return runTask{in, in.pool(v), backend.Patience{Limit: v.Timeout, Progress: in.progress}, v.Rules, v.Record, in.child(v)}
 }
 
 func (t runTask) run(ctx context.Context) error {

@@ -20,7 +20,7 @@ type waitTask struct {
 }
 
 func newWait(in *console, v *option.Values) task {
-	return waitTask{in, in.cluster(v), backend.Patience{Limit: v.Timeout, Progress: in.progress}, v.Rules, v.Record}
+	return waitTask{in, in.waiter(v), backend.Patience{Limit: v.Timeout, Progress: in.progress}, v.Rules, v.Record}
 }
 
 func (t waitTask) run(ctx context.Context) error {

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/kube/fit"
@@ -53,6 +54,9 @@ func (r *Reading) Room(starved verdict.Verdict) pool.Room {
 		return r.anyRoom(starved)
 	}
 	need := *starved.Need
+	if name, _, _ := strings.Cut(need.Resource, ":"); !strings.ContainsAny(name, "./") {
+		return pool.NotAsked // the job ran in another kind of pool
+	}
 	view := fit.NewView(r.cluster, fit.Ownership{}, fit.Options{Resources: []string{need.Resource}})
 	if !view.KnowsNodes() || !view.KnowsUsage(need.Resource) {
 		return pool.CannotTell

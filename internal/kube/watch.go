@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"time"
 
@@ -39,7 +38,7 @@ func (p *Pool) observe(ctx context.Context, headStart time.Duration, test func()
 	})
 	test()
 
-	finishing, cancel := outlast(ctx, lastLookAfterSignal)
+	finishing, cancel := backend.Outlast(ctx, lastLookAfterSignal)
 	defer cancel()
 	views, err := observer.Finish(finishing)
 	if err != nil {
@@ -48,18 +47,6 @@ func (p *Pool) observe(ctx context.Context, headStart time.Duration, test func()
 		return finding
 	}
 	return p.judgeViews(views, own)
-}
-
-// outlast returns a context that ends a while after ctx does.
-func outlast(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(while, func() { cancel(errors.New("stopped by a signal before the cluster answered")) })
-	})
-	return longer, func() {
-		stop()
-		cancel(nil)
-	}
 }
 
 // judgeViews gives the weightiest verdict of any view, and among equals the latest.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpurerun/gpu-rerun/internal/host"
 	"github.com/gpurerun/gpu-rerun/internal/kube"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
@@ -65,6 +66,9 @@ type Spec struct {
 	// InputOnly options are arguments on the command line, not flags.
 	InputOnly bool
 
+	// Backends, if set, are the only ones that the option means something to.
+	Backends []Backend
+
 	// commas lets one item of a list hold several.
 	commas bool
 	// set stores one value, or says what is allowed instead.
@@ -82,6 +86,16 @@ const (
 	FormatText     Format = "text"
 	FormatMarkdown Format = "markdown"
 	FormatJSON     Format = "json"
+)
+
+// Backend is a kind of pool.
+type Backend string
+
+// The kinds of pool.
+const (
+	Kubernetes Backend = "kubernetes"
+	Host       Backend = "host"
+	Slurm      Backend = "slurm"
 )
 
 // Moment is a time, or a span back from now. Its zero value is "not set".
@@ -104,15 +118,20 @@ func (m Moment) Time(now time.Time) time.Time {
 
 // Values holds what was given for one command, checked and with defaults filled in.
 type Values struct {
+	// Warnings are about options that are valid, and probably not what was meant.
+	Warnings []string
+
 	Output   Format
 	ExitCode bool
 	Log      string
-	// Args is the command to run. It is no option, so the caller sets it.
+	// Args is the command to run.
 	Args []string
 	// Script stands in for Args in the action.
 	Script string
 
+	Backend Backend
 	Cluster kube.Options
+	Host    host.Options
 	verdict.Rules
 	Since   Moment
 	Timeout time.Duration

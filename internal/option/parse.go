@@ -32,6 +32,10 @@ func Parse(command Command, raw Raw, getenv func(string) string) (*Values, Probl
 			continue
 		}
 		items := spec.items(raw[spec.Name])
+		// The runner fills in every input's default, so only another value was meant.
+		if given := strings.Join(items, ","); given != "" && given != spec.Default && !spec.serves(values.Backend) {
+			values.Warnings = append(values.Warnings, fmt.Sprintf("%s is ignored, since it means nothing to backend %s; %s", spec.Name, values.Backend, spec.instead(values.Backend)))
+		}
 		if len(items) == 0 {
 			items = spec.items([]string{spec.Default})
 		}
@@ -48,6 +52,18 @@ func Parse(command Command, raw Raw, getenv func(string) string) (*Values, Probl
 		}
 	}
 	return values, append(problems, values.complete(command, wrong, getenv)...)
+}
+
+// serves is true for a command that has no backend, or a wrong one.
+func (s Spec) serves(backend Backend) bool {
+	return backend == "" || s.Backends == nil || slices.Contains(s.Backends, backend)
+}
+
+func (s Spec) instead(backend Backend) string {
+	if backend == Slurm {
+		return "leave it out, and give the job's needs to sbatch"
+	}
+	return "leave it out, or set backend to " + Alternatives(s.Backends)
 }
 
 // items splits what was written into single values, and drops the blank ones.
@@ -92,6 +108,9 @@ func (v *Values) complete(command Command, wrong map[string]bool, getenv func(st
 		}
 	}
 	require(readers <= 1, "snapshot", `"-" is given twice, but standard input can be read only once; save one of them to a file`)
+	require(v.Backend != Slurm || command != Wait && command != Diagnose, "backend", "only Slurm knows whether a job fits, so use run with sbatch in place of "+string(command))
+	require(v.Backend != Host || command != Diagnose, "backend", "a machine does not show afterwards who held its cards, so use run in place of diagnose")
+	v.Host.GPUs, v.Host.ShowTenants = v.Cluster.Need.GPUs, v.Cluster.Table.ShowTenants
 	require(!v.Cluster.HasQueue() || !v.Cluster.IsSnapshot(), "queue", "cannot go with snapshot, since the queue is in a live cluster; leave one of them out")
 	if command != Rerun && command != History {
 		return problems

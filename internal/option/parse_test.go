@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/host"
 	"github.com/gpurerun/gpu-rerun/internal/option"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
@@ -37,7 +38,7 @@ func TestDefaultsOfRerun(t *testing.T) {
 	}
 	// The runner passes an empty string for an input that is not set.
 	got := parse(t, option.Rerun, option.Raw{"max-attempts": {""}, "events": {"\n \n"}, "gpus": {"an input of another mode"}})
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(option.Moment{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(option.Moment{}, host.Threshold{})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

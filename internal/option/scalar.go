@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Each error here ends a sentence that begins with the option's name and its value.
@@ -174,4 +176,18 @@ const mixedFail, mixedRerun = "fail", "rerun"
 func setWhenMixed(v *Values, text string) error {
 	v.Budget.RerunMixed = text == mixedRerun
 	return oneOf(&text, text, mixedFail, mixedRerun)
+}
+
+func addResource(v *Values, text string) error {
+	if v.Backend != Host {
+		return v.Cluster.AddResource(text)
+	}
+	return oneOf(&v.Host.Resource, text, pool.GPU, string(pool.MIG))
+}
+
+func setLockDir(v *Values, text string) error {
+	if v.Host.LockDir = text; !filepath.IsAbs(text) {
+		return errors.New("would differ from job to job; use a whole path, such as /var/lock/gpu-rerun")
+	}
+	return nil
 }

@@ -43,6 +43,19 @@ type Row struct {
 	Promised int64 `json:"promised,omitempty"`
 	// Holders is filled only with show-tenants.
 	Holders []Holder `json:"holders,omitempty"`
+	// Card is set where the row is one card of the node.
+	*Card
+}
+
+// Card is a card or a MIG device. Memory is in bytes, and nil is unknown.
+type Card struct {
+	// Index is as the driver's tool numbers it.
+	Index       string `json:"card"`
+	UUID        string `json:"uuid,omitempty"`
+	MemoryTotal *int64 `json:"memoryTotal"`
+	MemoryUsed  *int64 `json:"memoryUsed"`
+	MemoryFree  *int64 `json:"memoryFree"`
+	Processes   *int64 `json:"processes"`
 }
 
 // Sharing is how a card is divided.
@@ -69,9 +82,10 @@ const (
 	FitsNever NodeFit = "never"
 )
 
-// Holder is a namespace's share of a row's Used.
+// Holder is a namespace's share of a row's Used, or the processes of one name on a card.
 type Holder struct {
-	Namespace string `json:"namespace"`
+	Namespace string `json:"namespace,omitempty"`
+	Process   string `json:"process,omitempty"`
 	Count     int64  `json:"count"`
 }
 

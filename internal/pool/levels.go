@@ -98,3 +98,19 @@ func orZero(n *int64) int64 {
 	}
 	return *n
 }
+
+// TotalsOf sums rows by resource, in the order in which each first appears.
+func TotalsOf(rows []Row) (totals []Total) {
+	nodes := map[[2]string]bool{}
+	for _, row := range rows {
+		i := slices.IndexFunc(totals, func(t Total) bool { return t.Resource == row.Resource })
+		if i < 0 {
+			i, totals = len(totals), append(totals, newTotal(row.Resource))
+		}
+		if totals[i].add(row); nodes[[2]string{row.Name, row.Resource}] {
+			totals[i].Nodes-- // it has several cards
+		}
+		nodes[[2]string{row.Name, row.Resource}] = true
+	}
+	return totals
+}

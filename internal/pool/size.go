@@ -39,6 +39,8 @@ func (s Size) String() string {
 const (
 	// NvidiaGPU is the resource that is meant where none is named.
 	NvidiaGPU = "nvidia.com/gpu"
+	// GPU is the resource of a pool that has no names of its own for them. A colon and a model may follow.
+	GPU = "gpu"
 	// HostDomain is the label key whose domains are single nodes.
 	HostDomain = "kubernetes.io/hostname"
 )

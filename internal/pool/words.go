@@ -26,12 +26,25 @@ func Count[N int | int64](amount N, noun string) string {
 	return fmt.Sprintf("%d %ss", amount, noun)
 }
 
-// Unit names one of a resource in words that need no knowledge of Kubernetes.
+// Unit names one of a resource in words that need no knowledge of the pool.
 func Unit(resource string) string {
-	if resource == NvidiaGPU || resource == "" {
+	switch model, isTyped := strings.CutPrefix(resource, GPU+":"); {
+	case resource == NvidiaGPU, resource == GPU, resource == "":
 		return "GPU"
+	case resource == string(MIG):
+		return "MIG device"
+	case isTyped:
+		return model + " GPU"
 	}
 	return resource + " device"
+}
+
+// Bytes writes an amount of memory, such as "79.1 GiB".
+func Bytes(amount int64) string {
+	if amount < 1<<30 {
+		return fmt.Sprintf("%d MiB", amount>>20)
+	}
+	return strings.Replace(fmt.Sprintf("%.1f GiB", float64(amount)/(1<<30)), ".0 ", " ", 1)
 }
 
 // DomainWord turns a label key into a noun, such as "rack".

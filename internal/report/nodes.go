@@ -39,7 +39,7 @@ func Inventory(listing backend.Listing) *Doc {
 
 func (d *Doc) inventory(inventory pool.Inventory, onScreen int) {
 	if len(inventory.Rows) == 0 {
-		d.Paragraph(Plain("No node that could be read advertises an accelerator."))
+		d.Paragraph(Plain("No GPU or other accelerator was found."))
 		return
 	}
 	d.totals(inventory.Totals)
@@ -88,8 +88,9 @@ func (d *Doc) totals(totals []pool.Total) {
 
 func nodeTable(rows []pool.Row, domainOf func(pool.Row) string, manyResources bool) Table {
 	table := Table{Noun: "node", Columns: []Column{
-		{Title: "Node"}, {Title: "Domain", Optional: true}, {Title: "Resource"}, {Title: "Model", Optional: true}, {Title: "Usage", Optional: true},
-		{Title: "Allocatable", Numeric: true}, {Title: "Used", Numeric: true}, {Title: "Free", Numeric: true}, {Title: "Notes"},
+		{Title: "Node"}, {Title: "Card"}, {Title: "Domain", Optional: true}, {Title: "Resource"}, {Title: "Model", Optional: true}, {Title: "Usage", Optional: true},
+		{Title: "Allocatable", Numeric: true}, {Title: "Used", Numeric: true}, {Title: "Free", Numeric: true},
+		{Title: "Memory free", Numeric: true}, {Title: "Holders", Numeric: true}, {Title: "Notes"},
 	}}
 	if manyResources {
 		table.Noun = "row"
@@ -99,12 +100,27 @@ func nodeTable(rows []pool.Row, domainOf func(pool.Row) string, manyResources bo
 		if manyResources {
 			resource = Line{Code(row.Resource)}
 		}
-		table.Rows = append(table.Rows, []Line{
-			{Code(row.Name)}, Text(domainOf(row)), resource, Text(model(row)), usageBar(row.Used, row.Allocatable),
-			number(&row.Allocatable), number(row.Used), number(row.Free), nodeNotes(row),
-		})
+		var index Line
+		if row.Card != nil {
+			index, table.Noun = Text(row.Index), "card"
+		}
+		table.Rows = append(table.Rows, slices.Concat([]Line{{Code(row.Name)}, index, Text(domainOf(row)), resource, Text(model(row))}, amounts(row), []Line{nodeNotes(row)}))
 	}
 	return table
+}
+
+// amounts has a node's counts, or a card's memory.
+func amounts(row pool.Row) []Line {
+	card := row.Card
+	if card == nil {
+		return []Line{usageBar(row.Used, row.Allocatable), number(&row.Allocatable), number(row.Used), number(row.Free), nil, nil}
+	}
+	var bar Line
+	memory := Text(unknown)
+	if card.MemoryTotal != nil && card.MemoryFree != nil {
+		bar, memory = usageBar(card.MemoryUsed, *card.MemoryTotal), Text(pool.Bytes(*card.MemoryFree)+" of "+pool.Bytes(*card.MemoryTotal))
+	}
+	return []Line{bar, nil, nil, nil, memory, number(card.Processes)}
 }
 
 // groupedByDomain keeps each domain's rows together, in the order of each domain's first row.
@@ -170,14 +186,14 @@ func nodeNotes(row pool.Row) Line {
 	note(row.Fit == pool.FitsNow && row.WhyNot == "", "fits")
 	note(true, row.WhyNot)
 	note(!strings.Contains(row.WhyNot, row.State), row.State)
-	note(!row.Schedulable && row.State == "", "takes no pods")
+	note(!row.Schedulable && row.State == "", "takes no work")
 	note(row.Own > 0 && (row.Own < row.Allocatable || row.WhyNot == ""), fmt.Sprintf("%d held by this job", row.Own))
 	note(row.Leftover > 0, fmt.Sprintf("%d held by leftovers of earlier runs", row.Leftover))
 	note(row.Terminating > 0, fmt.Sprintf("%d held by terminating pods", row.Terminating))
 	note(row.Promised > 0, fmt.Sprintf("%d promised to work that is about to start", row.Promised))
 	var holders []string
 	for _, holder := range row.Holders {
-		holders = append(holders, fmt.Sprintf("%s (%d)", holder.Namespace, holder.Count))
+		holders = append(holders, fmt.Sprintf("%s (%d)", cmp.Or(holder.Namespace, holder.Process), holder.Count))
 	}
 	note(len(holders) > 0, "held by "+strings.Join(holders, ", "))
 	if row.Nuisance {

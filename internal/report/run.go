@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -36,9 +37,9 @@ func OfRun(o backend.Outcome, limit time.Duration, rules verdict.Rules) Result {
 
 func runDoc(o backend.Outcome, limit time.Duration) *Doc {
 	v, d := o.Verdict, &Doc{}
-	story := Line{Plainf("Waited %s, of at most %s, and the command never started.", pool.Span(o.Waited), pool.Span(limit))}
+	story := Line{Plainf("The job waited %s, of at most %s, and was not given GPUs.", pool.Span(o.Waited), pool.Span(limit))}
 	if o.Fits {
-		story = Line{Plainf("Waited %s for GPUs, and was given ", pool.Span(o.Waited)), Code(o.Node), Plainf(". The command exited with %d.", o.ExitCode)}
+		story = Line{Plainf("The job waited %s for GPUs, and was given ", pool.Span(o.Waited)), Code(cmp.Or(o.Node, "some")), Plainf(". It ended with exit code %d.", o.ExitCode)}
 	}
 	switch {
 	case o.ExitCode == 0:
@@ -47,8 +48,8 @@ func runDoc(o backend.Outcome, limit time.Duration) *Doc {
 		d.table(v, o.Inventory)
 		d.Notes(v.Notes)
 		return d
-	case o.Fits && v.Cause == cause.Other && v.Reason != cause.NeverPattern:
-		d.Headline(Neutral, fmt.Sprintf("The command failed with exit code %d, and was not kept waiting for GPUs once it had started.", o.ExitCode))
+	case v.Reason == cause.NoEvidence:
+		d.Headline(Neutral, fmt.Sprintf("The command failed with exit code %d, and nothing here shows that it lacked GPUs.", o.ExitCode))
 	default:
 		d.Headline(poolHeadline(v))
 	}

@@ -66,7 +66,7 @@ func poolHeadline(v verdict.Verdict) (Tone, string) {
 	case v.Cause == cause.Other && v.Reason == cause.NeverPattern:
 		blame = "The cluster shows something that never-rerun-patterns names"
 	case v.Cause == cause.Other:
-		tone, blame = Neutral, "The cluster shows no sign that this job was kept waiting for GPUs"
+		tone, blame = Neutral, "The cluster shows no sign that busy GPUs kept this job waiting"
 	}
 	return tone, blame + "."
 }

@@ -53,8 +53,10 @@ func waitDoc(o backend.Outlook, limit time.Duration) *Doc {
 	}
 	d := &Doc{}
 	d.Headline(Good, v.Message)
-	d.Paragraph(Plain("Nothing is reserved. This affinity sends the pods there, and still lets them run elsewhere:"))
-	d.Listing("json", o.Affinity)
+	d.Paragraph(Plain("Nothing is reserved, so someone else may take the room first."))
+	if o.Affinity != "" {
+		d.Details("An affinity that sends the pods there, and still lets them run elsewhere", func(d *Doc) { d.Listing("json", o.Affinity) })
+	}
 	d.Nodes(*o.Inventory)
 	d.Notes(v.Notes)
 	return d

@@ -19,7 +19,7 @@ const (
 	maxListEntries = 8
 	maxLevels      = 2
 	maxDomains     = 16
-	maxCount       = 1 << 40
+	maxCount       = 1 << 48
 	maxNeedPods    = 100_000
 )
 
@@ -100,8 +100,14 @@ func boundRow(row pool.Row) pool.Row {
 	row.Promised = boundCount(row.Promised)
 	row.Domain = firstOf(row.Domain, maxListEntries, clipName)
 	row.Holders = firstOf(row.Holders, maxListEntries, func(h pool.Holder) pool.Holder {
-		return pool.Holder{Namespace: clipName(h.Namespace), Count: boundCount(h.Count)}
+		return pool.Holder{Namespace: clipName(h.Namespace), Process: clipName(h.Process), Count: boundCount(h.Count)}
 	})
+	if c := row.Card; c != nil {
+		row.Card = &pool.Card{
+			Index: clipName(c.Index), UUID: clipName(c.UUID), Processes: boundKnown(c.Processes),
+			MemoryTotal: boundKnown(c.MemoryTotal), MemoryUsed: boundKnown(c.MemoryUsed), MemoryFree: boundKnown(c.MemoryFree),
+		}
+	}
 	return row
 }
 

@@ -26,7 +26,7 @@ func unmask(text string) recordBody {
 			part, seen = key, map[string]bool{}
 			parts[part] = append(parts[part], "")
 			continue
-		case value == "", key == "namespace", key == "count": // a row's holders are left out
+		case value == "", key == "namespace", key == "process", key == "count": // a row's holders are left out
 			continue
 		case key == "notes" || key == "ruledOut":
 			parts["verdict"] = append(parts["verdict"], ","+field[0])

@@ -21,6 +21,7 @@ type Pool interface {
 
 // Waiter is a pool that can tell whether there is room before any work exists.
 type Waiter interface {
+	Pool
 	// Wait returns when the need fits, can never fit, or has waited long enough. It reserves nothing.
 	// With an error, the outlook says that the pool could not be read.
 	Wait(ctx context.Context, patience Patience) (Outlook, error)

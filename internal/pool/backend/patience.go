@@ -2,8 +2,11 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Patience is how long to wait, and where to say how it is going.
@@ -22,16 +25,14 @@ func (p Patience) Await(ctx context.Context, began time.Time, every time.Duratio
 	defer cancel()
 	tick := time.NewTicker(every)
 	defer tick.Stop()
-	var pace progressPace
+	var pace Pace
 	for {
 		last := ctx.Err() != nil
 		status, over := look(last)
 		if over || last {
 			return
 		}
-		if pace.due(status, time.Now()) {
-			p.Progress(fmt.Sprintf("waiting (%s of %s): %s", time.Since(began).Round(time.Second), p.Limit, status))
-		}
+		p.Tell(&pace, time.Since(began), status)
 		select {
 		case <-ctx.Done():
 		case <-tick.C:
@@ -39,14 +40,21 @@ func (p Patience) Await(ctx context.Context, began time.Time, every time.Duratio
 	}
 }
 
-// progressPace tells of every change, but keeps a busy cluster from flooding the log.
-type progressPace struct {
+// Tell prints a progress line, if one is due.
+func (p Patience) Tell(pace *Pace, waited time.Duration, status string) {
+	if pace.due(status, time.Now()) {
+		p.Progress(fmt.Sprintf("waiting (%s of %s): %s", pool.Span(waited), pool.Span(p.Limit), status))
+	}
+}
+
+// Pace tells of every change, but keeps a busy cluster from flooding the log.
+type Pace struct {
 	last   string
 	lastAt time.Time
 	lines  int
 }
 
-func (p *progressPace) due(status string, now time.Time) bool {
+func (p *Pace) due(status string, now time.Time) bool {
 	const promptLines, slowerPace, heartbeat = 30, 10 * time.Second, 30 * time.Second
 	quiet := now.Sub(p.lastAt)
 	if quiet < heartbeat && (status == p.last || p.lines >= promptLines && quiet < slowerPace) {
@@ -54,4 +62,16 @@ func (p *progressPace) due(status string, now time.Time) bool {
 	}
 	p.last, p.lastAt, p.lines = status, now, p.lines+1
 	return true
+}
+
+// Outlast returns a context that ends a while after ctx does.
+func Outlast(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(while, func() { cancel(errors.New("stopped by a signal before there was an answer")) })
+	})
+	return longer, func() {
+		stop()
+		cancel(nil)
+	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestProgressPace(t *testing.T) {
-	var pace progressPace
+	var pace Pace
 	start := time.Unix(1e9, 0)
 	if !pace.due("a", start) || pace.due("a", start.Add(time.Second)) || !pace.due("b", start.Add(time.Second)) {
 		t.Error("want a line at the start and for a change, and no other")

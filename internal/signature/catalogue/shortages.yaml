@@ -718,7 +718,7 @@
   cause: unsatisfiable
   reason: no-such-node
   explanation: No node of the partition has what the job asks for.
-  literals: [node configuration is not available, invalid generic resource, invalid partition name]
+  literals: [node configuration is not available, invalid generic resource, invalid partition name, invalid feature specification, memory specification can not be satisfied, node count specification invalid, more processors requested than permitted]
   ends: progress
   about: slurm-job
   final: true
@@ -729,8 +729,8 @@
   cause: unsatisfiable
   reason: over-limit
   explanation: The job alone is above a limit of its QOS, account or partition.
-  literals: [' qosmax', (qosmax, =qosmax, '|qosmax', ' qosgrp', assocmax, assocgrp, partitiontimelimit, partitionnodelimit]
-  pattern: '(?:QOS|Assoc)Max\w+Per(?:Job|Node)|Partition(?:Time|Node)Limit|error: (?:QOS|Assoc)(?:Max|Grp)GRES'
+  literals: [' qosmax', (qosmax, =qosmax, '|qosmax', ' qosgrp', assocmax, assocgrp, partitiontimelimit, partitionnodelimit, requested time limit is invalid]
+  pattern: '(?:QOS|Assoc)Max\w+Per(?:Job|Node)|Partition(?:Time|Node)Limit|Requested time limit is invalid|error: (?:QOS|Assoc)(?:Max|Grp)GRES'
   ends: placement
   about: slurm-job
   matches: '4711 gpu e2e ci PD 0:00 1 (QOSMaxGRESPerJob)'

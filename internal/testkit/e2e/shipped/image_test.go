@@ -25,7 +25,7 @@ func TestImage(t *testing.T) {
 	})
 	t.Run("story", func(t *testing.T) { tellStory(t, cluster, inContainer(podman, image, "host"), githubtest.Plain) })
 	t.Run("points to the native action", func(t *testing.T) {
-		for _, inputs := range []map[string]string{{"mode": "run", "command": "true"}} {
+		for _, inputs := range []map[string]string{{"mode": "run", "command": "true"}, {"mode": "inventory", "backend": "host"}, {"mode": "inventory", "backend": "slurm"}} {
 			inContainer(podman, image, "none").run(t, newHub(t), step{inputs: inputs}).Want(t, 2, "native action")
 		}
 	})

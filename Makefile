@@ -11,6 +11,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 export PATH := $(TOOLS)/lint/bin:$(TOOLS)/cluster/bin:$(TOOLS)/packaging/bin:$(PATH)
 
+# The linter caches findings with their paths, so two checkouts cannot share one cache.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache$(CURDIR)
+
 install := scripts/install-tools "$(TOOLS)"
 
 .PHONY: test build generate lint e2e bench release publish screenshot

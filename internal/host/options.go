@@ -32,7 +32,7 @@ type Threshold struct {
 
 var thresholdForm = regexp.MustCompile(`(?i)^(\d{1,7}(?:\.\d+)?) ?(?:%|([MGT])(i?)B?)$`)
 
-// Set's error ends a sentence that begins with the option's name and its value.
+// Set returns an error that ends a sentence that begins with the option's name and its value.
 func (t *Threshold) Set(text string) error {
 	form := thresholdForm.FindStringSubmatch(text)
 	// To Kubernetes, a lone m is a thousandth.

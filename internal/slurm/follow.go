@@ -68,7 +68,7 @@ func (f *follower) follow(ctx context.Context) error {
 		pause := min(max(time.Since(began)/20, shortestPause), longestPause)
 		switch left := f.patience.Limit - f.waited; {
 		case f.job.state.hasEnded(), ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // the caller cancels the job and reports the signal
 		case !f.job.state.waits():
 			if before.state.waits() {
 				f.patience.Progress(fmt.Sprintf("Job %s has started on %s.", f.job.id, f.job.nodes))
@@ -96,7 +96,7 @@ func (f *follower) look(ctx context.Context) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // a look that was cut short says nothing of the job
 	case errors.Is(err, errManyParts):
 		return fmt.Errorf("job %s cannot be followed, since %w; %s", f.job.id, err, insteadOfAnArray)
 	case f.misses >= mostMisses:

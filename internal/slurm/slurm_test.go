@@ -56,11 +56,11 @@ func TestRecordedNodes(t *testing.T) {
 			"busy sinfo":  {"gpu1 gpu:a100 3/4 true ", "gpu2 gpu:a100 3/4 true ", "gpu3 gpu:h100 1/2 true "},
 			"ended sinfo": {"gpu1 gpu:a100 0/4 false drained", "gpu2 gpu:a100 0/4 false down, not responding", "gpu3 gpu:h100 0/2 true "},
 		} {
-			var text string
+			var text strings.Builder
 			for _, row := range columnsOf(recorded[name], "NODELIST", "STATECOMPLETE", "GRES", "GRES_USED") {
-				text += strings.Repeat(strings.Join(row, "|")+"\n", 2)
+				text.WriteString(strings.Repeat(strings.Join(row, "|")+"\n", 2))
 			}
-			if diff := cmp.Diff(want, nodesIn(t, text)); diff != "" {
+			if diff := cmp.Diff(want, nodesIn(t, text.String())); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", name, diff)
 			}
 		}

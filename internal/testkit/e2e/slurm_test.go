@@ -36,7 +36,7 @@ func startSlurm(t *testing.T, env ...string) slurmLab {
 func (l slurmLab) script(t *testing.T, env []string, args ...string) {
 	t.Helper()
 	cmd := exec.Command(lab.Path(t, "scripts", "slurm-lab"), args...)
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	lab.Capture(t, cmd).MustSucceed(t)
 }
 

@@ -149,9 +149,13 @@ var transformations = map[string]func(string) string{
 		}
 		return string(out)
 	},
-	"gh run view": func(log string) string { return viewed("e2e (a100)", log) },
-	"gzip":        gzipped,
-	"zip":         func(log string) string { return zipped("0_e2e.txt", log, "e2e/system.txt", "Waiting for a runner") },
+	"gh run view":   func(log string) string { return viewed("e2e (a100)", log) },
+	"gzip":          gzipped,
+	"zip":           func(log string) string { return zipped("0_e2e.txt", log, "e2e/system.txt", "Waiting for a runner") },
+	"gzip in a zip": func(log string) string { return zipped("0_e2e.txt.gz", gzipped(log)) },
+	"zip of a folder": func(log string) string {
+		return zipped("logs_1/", "", "logs_1/0_e2e.txt", log, "logs_1/1_lint.txt", greenJob, "logs_1/e2e/1_make.txt", log, "__MACOSX/logs_1/._0_e2e.txt", "x")
+	},
 	"zip with a green job": func(log string) string {
 		return zipped("0_lint.txt", greenJob, "1_e2e.txt", log, "lint/1_make.txt", greenJob)
 	},

@@ -168,6 +168,9 @@ func TestAllFailedJobsOfARunMustQualify(t *testing.T) {
 		"view":            {viewed("a", broken) + viewed("b", starved), nil, cause.Other},
 		"view with green": {viewed("a", greenJob) + viewed("b", starved) + viewed("c", starved), nil, cause.Saturation},
 		"all green":       {zipped("0_a.txt", greenJob, "1_b.txt", greenJob), nil, cause.Other},
+		"in a folder":     {zipped("logs/0_a.txt", starved, "logs/1_b.txt", script("e2e", timedOut, failed)), nil, cause.Other},
+		"from Windows":    {zipped(`logs\1_a.txt`, starved, `logs\2_b.txt`, "Current runner version: '2.329.0'\n"+script("e2e", timedOut, failed)), nil, cause.Other},
+		"gzipped job":     {zipped("0_a.txt", starved, "1_b.txt.gz", gzipped(broken)), nil, cause.Other},
 		"steps only":      {zipped("a/10_dump.txt", script("dump", shortage), "a/2_e2e.txt", script("e2e", timedOut, failed)), nil, cause.Saturation},
 		"rerun-on":        {zipped("0_a.txt", starved, "1_b.txt", lost), []cause.Cause{cause.Infrastructure}, cause.Saturation},
 	} {
@@ -225,6 +228,7 @@ func TestLimitsRefuse(t *testing.T) {
 		"longer than the limit": io.NewSectionReader(endless{}, 0, lines.MaxLogBytes+1),
 		"unpacks to more":       &bomb,
 		"million lines":         strings.NewReader(strings.Repeat(gzipped("a"+strings.Repeat("\n", 1_000_000)), lines.MaxLogLines/1_000_000)),
+		"another zip":           strings.NewReader(zipped("logs.zip", zipped("0_a.txt", greenJob))),
 		"lists more":            &crowd,
 		"from a pipe":           io.MultiReader(strings.NewReader("PK\x03\x04"), io.NewSectionReader(endless{}, 0, lines.MaxLogBytes)),
 	} {

@@ -3,6 +3,8 @@ package kube
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/kube/queue"
 	"github.com/gpurerun/gpu-rerun/internal/kube/snapshot"
 	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
 // Options is what the user said of the cluster and the job. The error of a method that
@@ -113,10 +116,29 @@ func narrow(into *labels.Selector, text string) error {
 	return nil
 }
 
+// longExponent marks a quantity such as 1e-999999999, which would take hours to work out.
+var longExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
+
+// SettleRequests makes sure that an accelerator among the requests is not replaced by the count of GPUs.
+func (o *Options) SettleRequests() error {
+	for _, name := range slices.Sorted(maps.Keys(o.Need.Requests)) {
+		if len(o.Need.Resources) == 0 && pool.IsAccelerator(string(name)) {
+			o.Need.Resources = []string{string(name)}
+		}
+		if amount := o.Need.Requests[name]; slices.Contains(o.Need.Resources, string(name)) && amount != o.Need.GPUs {
+			return fmt.Errorf("asks for %d of %s, but gpus is %d; leave it out of requests, and set gpus to the count and resource to the name", amount, name, o.Need.GPUs)
+		}
+	}
+	return nil
+}
+
 // AddRequest takes name=amount.
 func (o *Options) AddRequest(text string) error {
 	written, amount, _ := strings.Cut(text, "=")
 	name := corev1.ResourceName(strings.TrimSpace(written))
+	if longExponent.MatchString(amount) {
+		return errors.New("has an exponent of more than 3 digits; use an amount such as memory=32Gi")
+	}
 	quantity, err := resource.ParseQuantity(strings.TrimSpace(amount))
 	if err != nil || quantity.Sign() < 0 || checkKey(string(name), "") != nil {
 		return errors.New("is not a request; use name=amount, such as cpu=4 or memory=32Gi")

@@ -44,7 +44,7 @@ const (
 	Number Kind = "number"
 	// Switch takes true or false; as a bare flag it is true.
 	Switch Kind = "boolean"
-	// List repeats as a flag, and goes one a line as an input.
+	// List repeats as a flag, and as an input goes one a line, or as a JSON or YAML list.
 	List Kind = "list"
 )
 

@@ -31,13 +31,18 @@ func Parse(command Command, raw Raw, getenv func(string) string) (*Values, Probl
 			problems = append(problems, spec.Name+": the value "+NotShown)
 			continue
 		}
-		items := spec.items(raw[spec.Name])
+		items, err := spec.items(raw[spec.Name])
+		if err != nil {
+			wrong[spec.Name] = true
+			problems = append(problems, spec.problem(strings.Join(raw[spec.Name], " "), err))
+			continue
+		}
 		// The runner fills in every input's default, so only another value was meant.
 		if given := strings.Join(items, ","); given != "" && given != spec.Default && !spec.serves(values.Backend) {
 			values.Warnings = append(values.Warnings, fmt.Sprintf("%s is ignored, since it means nothing to backend %s; %s", spec.Name, values.Backend, spec.instead(values.Backend)))
 		}
 		if len(items) == 0 {
-			items = spec.items([]string{spec.Default})
+			items, _ = spec.items([]string{spec.Default}) // no default is a broken list
 		}
 		for _, item := range items {
 			err := spec.set(values, item)
@@ -67,12 +72,16 @@ func (s Spec) instead(backend Backend) string {
 }
 
 // items splits what was written into single values, and drops the blank ones.
-func (s Spec) items(written []string) []string {
-	var items []string
+func (s Spec) items(written []string) (items []string, err error) {
 	for _, text := range written {
 		parts := []string{text}
 		if s.Kind == List {
-			parts = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || s.commas && r == ',' })
+			if parts, err = listItems(strings.TrimPrefix(text, "\ufeff")); err != nil {
+				return nil, err
+			}
+		}
+		if s.commas {
+			parts = strings.Split(strings.Join(parts, ","), ",")
 		}
 		for _, part := range parts {
 			if part = strings.TrimSpace(part); part != "" {
@@ -80,7 +89,7 @@ func (s Spec) items(written []string) []string {
 			}
 		}
 	}
-	return items
+	return items, nil
 }
 
 func (s Spec) problem(value string, err error) string {
@@ -110,6 +119,9 @@ func (v *Values) complete(command Command, wrong map[string]bool, getenv func(st
 	require(readers <= 1, "snapshot", `"-" is given twice, but standard input can be read only once; save one of them to a file`)
 	require(v.Backend != Slurm || command != Wait && command != Diagnose, "backend", "only Slurm knows whether a job fits, so use run with sbatch in place of "+string(command))
 	require(v.Backend != Host || command != Diagnose, "backend", "a machine does not show afterwards who held its cards, so use run in place of diagnose")
+	if err := v.Cluster.SettleRequests(); err != nil {
+		require(wrong["gpus"], "requests", err.Error())
+	}
 	v.Host.GPUs, v.Host.ShowTenants = v.Cluster.Need.GPUs, v.Cluster.Table.ShowTenants
 	require(!v.Cluster.HasQueue() || !v.Cluster.IsSnapshot(), "queue", "cannot go with snapshot, since the queue is in a live cluster; leave one of them out")
 	if command != Rerun && command != History {

@@ -1,6 +1,7 @@
 package option_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -113,6 +114,12 @@ func TestWrongValues(t *testing.T) {
 		{"rerun-patterns", `(a))`, "position 4"},
 		{"rerun-patterns", `no gpu(?!s)`, "position 7"},
 		{"rerun-patterns", "busy|", "matches every line"},
+		{"rerun-patterns", `[ERROR] ?|busy`, "matches a lone 'E'"},
+		{"rerun-patterns", `no gpu| |busy`, "matches a lone ' '"},
+		{"rerun-patterns", `[a-z]`, "matches a lone 'a'"},
+		{"never-rerun-patterns", `['a', 'b'`, "one value a line"},
+		{"never-rerun-patterns", `[[0-9]+ lost, corrupt]`, "one value a line"},
+		{"requests", "memory=1e-999999999", "exponent"},
 		{"events", "pull-request", "pull_request"},
 		{"run-id", "latest", "its URL"},
 		{"repository", "acme/..", "owner/name"},
@@ -150,5 +157,55 @@ func TestATokenIsNeverQuoted(t *testing.T) {
 	_, problems := option.Parse(option.Rerun, option.Raw{"github-token": {"Bearer hunter2hunter2"}}, inActions)
 	if len(problems) != 1 || strings.Contains(problems.Error(), "hunter2") {
 		t.Errorf("got %q, want one problem without the token", problems)
+	}
+}
+
+func TestListsAsPeopleTypeThem(t *testing.T) {
+	want := []string{"no cards left", `\d+ busy`}
+	for _, text := range []string{
+		`["no cards left", "\\d+ busy"]`,
+		`["no cards left","\d+ busy",]`,
+		"[\r\n  \"no cards left\",\r\n  \"\\\\d+ busy\"\r\n]\r\n",
+		`['no cards left', '\d+ busy']`,
+		`[no cards left, \d+ busy]`,
+		`"no cards left", "\d+ busy"`,
+		"- no cards left # from the launcher\n- \\d+ busy",
+		"  - 'no cards left'\n  - \"\\\\d+ busy\" # ours",
+		"“no cards left”\n'\\d+ busy'",
+	} {
+		got := parse(t, option.Rerun, option.Raw{"rerun-patterns": {text}, "never-rerun-patterns": {text}, "ignore-jobs": {text}, "workflows": {text}})
+		for _, list := range []any{got.RerunPatterns, got.NeverPatterns, got.Budget.IgnoreJobs, got.Workflows} {
+			if fmt.Sprintf("%q", list) != fmt.Sprintf("%q", want) {
+				t.Errorf("%s gave %q", text, list)
+			}
+		}
+	}
+	got := parse(t, option.Rerun, option.Raw{"events": {"[push, schedule]"}, "rerun-on": {"[]"}})
+	if !slices.Equal(got.Budget.Events, []string{"push", "schedule"}) || !slices.Equal(got.RerunOn, []cause.Cause{cause.Saturation}) {
+		t.Errorf("events = %q, rerun-on = %q", got.Budget.Events, got.RerunOn)
+	}
+}
+
+func TestPatternsThatOnlyLookLikeLists(t *testing.T) {
+	for _, text := range []string{
+		`[0-9]+ busy`, `[Nn]o cards, [0-9]`, `["']busy["']`, `"reason": "Unschedulable"`, `--- FAIL: TestData`, `[✗✘]`, `\[ERROR\]`, `\"busy\"`, `#12 ERROR`,
+	} {
+		if got := parse(t, option.Explain, option.Raw{"log": {"-"}, "rerun-patterns": {text}}).RerunPatterns; len(got) != 1 || got[0].String() != text {
+			t.Errorf("%s gave %q", text, got)
+		}
+	}
+}
+
+func TestAnAcceleratorAmongTheRequests(t *testing.T) {
+	for _, raw := range []option.Raw{
+		{"requests": {"nvidia.com/gpu=64"}},
+		{"requests": {"cpu=4,example.com/fpga=2"}, "resource": {"example.com/fpga"}},
+	} {
+		if _, problems := option.Parse(option.Wait, raw, inActions); len(problems) != 1 || !strings.Contains(problems[0], "but gpus is 1") {
+			t.Errorf("%v gave %q", raw, problems)
+		}
+	}
+	if need := parse(t, option.Wait, option.Raw{"requests": {"amd.com/gpu=2"}, "gpus": {"2"}}).Cluster.Need; !slices.Equal(need.Resources, []string{"amd.com/gpu"}) {
+		t.Errorf("the need is for %q", need.Resources)
 	}
 }

@@ -78,7 +78,7 @@ func judgingOptions() []Spec {
 		{
 			Name: "rerun-patterns", Kind: List, Placeholder: "REGEXP", Commands: judges,
 			Help: "Regular expressions for log lines that mean `saturation`.",
-			set:  func(v *Values, s string) error { return appendPattern(&v.RerunPatterns, s) },
+			set:  addRerunPattern,
 		},
 		{
 			Name: "never-rerun-patterns", Kind: List, Placeholder: "REGEXP", Commands: judges,

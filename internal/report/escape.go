@@ -3,13 +3,12 @@ package report
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 var (
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
 	// The runner obeys "::" at the start of a line, after any kind of space.
 	leadingCommand = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:)`)
 
@@ -23,20 +22,7 @@ var (
 )
 
 // OneLine makes outside text safe to print within a line.
-func OneLine(text string) string {
-	if strings.Contains(text, "\x1b") {
-		text = colourCode.ReplaceAllString(text, "")
-	}
-	return ownMarks.Replace(strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\uFEFF':
-			return -1
-		}
-		return r
-	}, strings.ToValidUTF8(text, "\uFFFD")))
-}
+func OneLine(text string) string { return ownMarks.Replace(plaintext.OneLine(text)) }
 
 // Lines is OneLine for text whose line breaks matter.
 func Lines(text string) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
@@ -23,5 +24,5 @@ func JSON(result any) (string, error) {
 		return "", fmt.Errorf("a %T is not a JSON object with fields", result)
 	}
 	// The runner obeys "##[command]" anywhere in a line.
-	return "{\n  \"tool\": \"" + verdict.Tool + "\",\n" + strings.ReplaceAll(fields, "##[", `##\u005b`), nil
+	return "{\n  \"tool\": \"" + verdict.Tool + "\",\n" + strings.ReplaceAll(plaintext.EscapeJSON(fields), "##[", `##\u005b`), nil
 }

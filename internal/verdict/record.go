@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
 
@@ -70,7 +71,7 @@ func (b *recordBody) encode() string {
 	encoder.SetEscapeHTML(false) // masking must see secrets as they are
 	_ = encoder.Encode(b)        // plain structs always encode
 	// The runner obeys "##[command]" anywhere in a line.
-	return strings.ReplaceAll(strings.TrimSpace(out.String()), "##[", `##\u005b`)
+	return strings.ReplaceAll(plaintext.EscapeJSON(strings.TrimSpace(out.String())), "##[", `##\u005b`)
 }
 
 // shrink drops the least useful part, and reports whether there was one.

@@ -6,7 +6,6 @@ import (
 )
 
 const (
-	escape = 0x1b
 	digits = "0123456789"
 )
 
@@ -86,47 +85,6 @@ func cutTime(text string) (stamp, rest string) {
 		return stamp, rest[1:]
 	}
 	return "", text
-}
-
-// StripEscapes removes terminal control sequences.
-func StripEscapes(text string) string {
-	at := strings.IndexByte(text, escape)
-	if at < 0 {
-		return text
-	}
-	var plain strings.Builder
-	plain.Grow(len(text))
-	for ; at >= 0; at = strings.IndexByte(text, escape) {
-		plain.WriteString(text[:at])
-		text = text[at+sequenceLength(text[at:]):]
-	}
-	plain.WriteString(text)
-	return plain.String()
-}
-
-func sequenceLength(text string) int {
-	if len(text) < 3 {
-		return len(text)
-	}
-	switch text[1] {
-	case '[':
-		end := 2
-		for end < len(text) && text[end] >= ' ' && text[end] < '@' {
-			end++
-		}
-		return min(end+1, len(text))
-	case ']', '_': // a title, a link or Buildkite's time, up to a bell or the next escape
-		if end := strings.IndexAny(text[2:], "\a\x1b"); end >= 0 && text[2+end] == '\a' {
-			return end + 3
-		} else if end >= 0 {
-			return end + 2
-		}
-	case '(':
-		return 3
-	case '\\':
-		return 2
-	}
-	return 1
 }
 
 var escapes = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\/`, `/`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u0027`, "'")

@@ -1,17 +1,11 @@
 package lines
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -39,6 +33,8 @@ var (
 	errTooManyLogs  = fmt.Errorf("the zip lists more than the limit of %d files; unpack it, and give the failed job's log", MaxZipFiles)
 )
 
+const gzipMagic, zipMagic, emptyZipMagic = "\x1f\x8b", "PK\x03\x04", "PK\x05\x06"
+
 // ReadFile is Read for a file that may also be gzipped, or be a run's zip.
 func ReadFile(file io.Reader, handler Handler) error {
 	whole := wholeFile(file)
@@ -47,9 +43,9 @@ func ReadFile(file io.Reader, handler Handler) error {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
-	case strings.HasPrefix(string(magic), "\x1f\x8b"):
-		return readGzip(buffered, handler)
-	case strings.HasPrefix(string(magic), "PK\x03\x04") || strings.HasPrefix(string(magic), "PK\x05\x06"):
+	case bytes.HasPrefix(magic, []byte(gzipMagic)):
+		return readGzip(buffered, new(int64(MaxUnpackedBytes)), handler)
+	case string(magic) == zipMagic || string(magic) == emptyZipMagic:
 		if whole == nil {
 			if whole, err = holdPiped(buffered); err != nil {
 				return err
@@ -91,122 +87,19 @@ func holdPiped(pipe io.Reader) (*io.SectionReader, error) {
 	return io.NewSectionReader(bytes.NewReader(held), 0, int64(n)), nil
 }
 
-func readGzip(file io.Reader, handler Handler) error {
+// readGzip takes what it unpacks from left, which the files of one zip share.
+func readGzip(file io.Reader, left *int64, handler Handler) error {
 	unpacked, err := gzip.NewReader(file)
 	if err == nil {
-		err = Read(unpacked, handler)
+		limited := &io.LimitedReader{R: unpacked, N: *left + 1}
+		err = Read(limited, handler)
+		*left = limited.N - 1
 	}
 	switch {
-	case errors.Is(err, errTooLong):
+	case errors.Is(err, errTooLong) || *left < 0:
 		return errUnpacksTo
 	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrHeader) || errors.Is(err, gzip.ErrChecksum):
 		return fmt.Errorf("the gzip file is cut short or damaged; download it again: %w", err)
 	}
 	return err
-}
-
-// rationed refuses to read more than is left, which bounds the memory that a zip's index takes.
-type rationed struct {
-	io.ReaderAt
-	left int64
-}
-
-func (r *rationed) ReadAt(buffer []byte, offset int64) (int, error) {
-	if r.left -= int64(len(buffer)); r.left < 0 {
-		return 0, errTooManyLogs
-	}
-	return r.ReaderAt.ReadAt(buffer, offset)
-}
-
-func readZip(file *io.SectionReader, handler Handler) error {
-	source := &rationed{file, maxZipIndexBytes}
-	archive, err := zip.NewReader(source, file.Size())
-	switch {
-	case errors.Is(err, errTooManyLogs) || err == nil && len(archive.File) > MaxZipFiles:
-		return errTooManyLogs
-	case err != nil:
-		return fmt.Errorf("the zip is cut short or damaged; download it again: %w", err)
-	}
-	source.left = 1 << 62
-	jobs := jobsIn(archive.File)
-	// archive/zip refuses a file that unpacks to more than it declares.
-	var declared uint64
-	for _, job := range jobs {
-		for _, part := range job.parts {
-			declared += min(part.UncompressedSize64, MaxUnpackedBytes+1)
-		}
-	}
-	if declared > MaxUnpackedBytes {
-		return errUnpacksTo
-	}
-	read := ErrEmpty
-	for _, job := range jobs {
-		handler.Job(job.name)
-		for _, part := range job.parts {
-			switch err := readZipped(part, handler); {
-			case err == nil:
-				read = nil
-			case !errors.Is(err, ErrEmpty) && !errors.Is(err, ErrBinary):
-				return fmt.Errorf("%q in the zip: %w", part.Name, err)
-			}
-		}
-	}
-	return read
-}
-
-func readZipped(file *zip.File, handler Handler) error {
-	log, err := file.Open()
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	_, name := numbered(file.Name)
-	handler.Step(name, "")
-	return Read(log, handler)
-}
-
-type zippedJob struct {
-	name  string
-	parts []*zip.File
-}
-
-// jobsIn finds the jobs of a run's zip: "0_job.txt" holds a whole job, and "job/3_step.txt" one of its steps again.
-func jobsIn(files []*zip.File) []zippedJob {
-	var jobs []zippedJob
-	var folders []string
-	whole, inFolder := map[string]bool{}, map[string][]*zip.File{}
-	for _, file := range files {
-		folder, base := path.Split(file.Name)
-		_, name := numbered(base)
-		switch {
-		case base == "" || base == "system.txt" || strings.HasPrefix(base, ".") || strings.HasPrefix(folder, "__MACOSX"):
-		case folder == "":
-			jobs, whole[name] = append(jobs, zippedJob{name, []*zip.File{file}}), true
-		default:
-			if inFolder[folder] == nil {
-				folders = append(folders, folder)
-			}
-			inFolder[folder] = append(inFolder[folder], file)
-		}
-	}
-	for _, folder := range folders {
-		if name, parts := path.Base(folder), inFolder[folder]; !whole[name] {
-			slices.SortStableFunc(parts, func(a, b *zip.File) int {
-				first, _ := numbered(a.Name)
-				second, _ := numbered(b.Name)
-				return cmp.Compare(first, second)
-			})
-			jobs = append(jobs, zippedJob{name, parts})
-		}
-	}
-	return jobs
-}
-
-func numbered(file string) (int, string) {
-	base := strings.TrimSuffix(path.Base(file), ".txt")
-	digits, name, _ := strings.Cut(base, "_")
-	if number, err := strconv.Atoi(digits); err == nil {
-		return number, name
-	}
-	return 0, base
 }

@@ -5,6 +5,8 @@ package lines
 import (
 	"io"
 	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 )
 
 // Handler receives a log. Each string is part of a larger piece of it, so what is kept for long must be cloned.
@@ -93,7 +95,7 @@ func (r *reader) segment(text string, number int, continued, more bool) {
 		line.Stamp, text = cutTime(r.cutViewPrefix(trimDebris(text)))
 	}
 	scriptColour := strings.HasPrefix(text, "\x1b[36;1m")
-	if text = trimEnd(StripEscapes(text)); !continued {
+	if text = trimEnd(plaintext.StripEscapes(text)); !continued {
 		text = trimDebris(text)
 		if !scriptColour {
 			text = line.cutPrefixes(text)

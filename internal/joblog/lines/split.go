@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 )
 
 const (
@@ -41,7 +43,7 @@ func asText(log io.Reader) (io.Reader, error) {
 	// A tenth of random bytes are control characters that no terminal output uses.
 	controls := 0
 	for _, c := range peeked {
-		if c < '\a' || c > '\r' && c < ' ' && c != escape {
+		if c < '\a' || c > '\r' && c < ' ' && c != plaintext.Escape {
 			controls++
 		}
 	}

@@ -3,6 +3,8 @@ package lines
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 )
 
 // testEvents turns the events of go test -json back into lines.
@@ -49,7 +51,7 @@ func (e *testEvents) unwrap(line *Line, next *folder) bool {
 func (e *testEvents) flush(next *folder) {
 	for text := range strings.Lines(e.partial.Text) {
 		e.whole = e.partial
-		if e.whole.setText(trimEnd(StripEscapes(text))); e.whole.Text == "" {
+		if e.whole.setText(trimEnd(plaintext.StripEscapes(text))); e.whole.Text == "" {
 			continue
 		}
 		if strings.HasPrefix(e.whole.Text, "--- ") {

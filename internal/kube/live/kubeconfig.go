@@ -165,52 +165,34 @@ func noSuchKubeconfig(value, name string, source Source) error {
 	return fmt.Errorf("%s names the file %q, which does not exist; give the path of a kubeconfig, or its content", name, value)
 }
 
-// readKubeconfigFiles merges as kubectl does: the first file to set something wins.
 func readKubeconfigFiles(paths []string, name string) (kubeconfig, error) {
-	merged := api.NewConfig()
+	name = fmt.Sprintf("%s (%s)", name, strings.Join(paths, ", "))
 	for _, path := range paths {
-		config, err := readKubeconfigFile(path, fmt.Sprintf("%s (%s)", name, path))
+		info, err := os.Stat(path)
+		if err == nil && !info.Mode().IsRegular() && len(paths) > 1 {
+			continue
+		}
+		content, err := readBounded(path)
 		if err != nil {
-			return kubeconfig{}, err
+			return kubeconfig{}, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
 		}
-		merged.CurrentContext = cmp.Or(merged.CurrentContext, config.CurrentContext)
-		addMissing(merged.Clusters, config.Clusters)
-		addMissing(merged.AuthInfos, config.AuthInfos)
-		addMissing(merged.Contexts, config.Contexts)
-	}
-	return kubeconfig{Config: merged}, nil
-}
-
-func addMissing[V any](into, from map[string]V) {
-	for name, value := range from {
-		if _, ok := into[name]; !ok {
-			into[name] = value
+		// A pipe, as from <(...), cannot be read a second time.
+		if info != nil && !info.Mode().IsRegular() || len(content) > maxKubeconfigBytes {
+			config, err := parseKubeconfig(content, name)
+			return kubeconfig{Config: config}, err
 		}
 	}
+	config, err := (&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load()
+	return kubeconfig{Config: config}, withoutSecrets(err, name)
 }
 
-func readKubeconfigFile(path, name string) (*api.Config, error) {
+func readBounded(path string) ([]byte, error) {
 	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxKubeconfigBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
-	}
-	config, err := parseKubeconfig(content, name)
 	if err != nil {
 		return nil, err
 	}
-	// Relative paths inside a kubeconfig start from its own folder.
-	for _, cluster := range config.Clusters {
-		cluster.LocationOfOrigin = path
-	}
-	for _, user := range config.AuthInfos {
-		user.LocationOfOrigin = path
-	}
-	return config, clientcmd.ResolveLocalPaths(config)
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxKubeconfigBytes+1))
 }
 
 func parseKubeconfig(content []byte, name string) (*api.Config, error) {
@@ -218,14 +200,19 @@ func parseKubeconfig(content []byte, name string) (*api.Config, error) {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", name, maxKubeconfigBytes>>20)
 	}
 	config, err := clientcmd.Load(content)
+	return config, withoutSecrets(err, name)
+}
+
+// withoutSecrets keeps only the line number of a parser's error.
+func withoutSecrets(err error, name string) error {
 	if err == nil {
-		return config, nil
+		return nil
 	}
 	where := ""
 	if match := lineInError.FindStringSubmatch(err.Error()); match != nil {
 		where = " at " + match[1]
 	}
-	return nil, fmt.Errorf("%s is not a valid kubeconfig%s (it is not shown, since it holds secrets); check that it was copied whole, with its line breaks, or give it in base64", name, where)
+	return fmt.Errorf("%s is not a valid kubeconfig%s (it is not shown, since it holds secrets); check that it was copied whole, with its line breaks, or give it in base64", name, where)
 }
 
 // secretsIn leaves out values so short that masking them would garble the log.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +37,8 @@ type snapshotList struct {
 	depth        int
 	untyped      [][]byte
 	untypedBytes int
+	items        int
+	page         metav1.ListMeta
 }
 
 func (l *snapshotList) learn(fields wire.JSONFields) {
@@ -50,23 +51,22 @@ func (l *snapshotList) itemType() metav1.TypeMeta {
 	return metav1.TypeMeta{Kind: strings.TrimSuffix(l.Kind, "List"), APIVersion: l.APIVersion}
 }
 
-func (f *snapshotFile) readJSON(r io.Reader) error {
+// readJSON reads documents for as long as they follow each other, and returns the text that it read ahead.
+func (f *snapshotFile) readJSON(r io.Reader) (ahead io.Reader, err error) {
 	stream := wire.NewJSONStream(r)
 	for {
 		err := f.readDocument(stream, &snapshotList{})
 		var syntax *json.SyntaxError
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
 		case errors.As(err, &syntax) && strings.Contains(syntax.Error(), "exceeded max depth"):
-			return wire.ErrTooDeep
+			return nil, wire.ErrTooDeep
 		case errors.As(err, &syntax):
-			return fmt.Errorf("it is not valid JSON after byte %d (%w); if it was edited or truncated, save it again", stream.Decoder.InputOffset(), err)
+			return nil, fmt.Errorf("it is not valid JSON after byte %d of a document (%w); %s", stream.Decoder.InputOffset(), err, saveAgain)
 		case err != nil:
-			return err
+			return nil, err
 		}
-		if stream.NextByte() == '-' { // JSON documents with "---" between them are YAML
-			return f.readYAML(io.MultiReader(stream.Decoder.Buffered(), r))
+		if next := stream.NextByte(); next != '{' && next != '[' {
+			return stream.Decoder.Buffered(), nil
 		}
 	}
 }
@@ -90,6 +90,7 @@ func (f *snapshotFile) readPart(stream *wire.JSONStream, list *snapshotList) (is
 	list.learn(fields)
 	if isList || strings.HasSuffix(list.Kind, "List") {
 		f.recognised = true
+		_ = json.Unmarshal(fields["metadata"], &list.page) // a list needs none
 		return true, nil
 	}
 	if list.Kind == "" {
@@ -103,6 +104,7 @@ func (f *snapshotFile) readPart(stream *wire.JSONStream, list *snapshotList) (is
 }
 
 func (f *snapshotFile) readItem(raw []byte, list *snapshotList) error {
+	list.items++
 	own, err := typeOf(raw)
 	switch {
 	case err != nil:
@@ -131,6 +133,7 @@ func (f *snapshotFile) finish(list *snapshotList) error {
 			return err
 		}
 	}
+	f.notePage(list)
 	return nil
 }
 
@@ -165,18 +168,19 @@ func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 		var status metav1.Status
 		_ = json.Unmarshal(raw, &status) // whatever it says, it is no snapshot
 		return fmt.Errorf("it is the API server's error (%d %s: %q); fix that and save it again", status.Code, status.Reason, wire.Clip(status.Message))
-	case "Table":
-		return errors.New("it is a table meant for `kubectl get` to print; save the cluster with " + saveCommand)
-	case "Config":
-		if meta.GroupVersionKind().Group == wire.GroupCore {
-			return errors.New("it is a kubeconfig; give it as kubeconfig instead")
+	case "Table", "Config":
+		if meta.APIVersion == "v1" || meta.GroupVersionKind().Group == metav1.GroupName {
+			return fmt.Errorf("it is of the kind %s, so %w", meta.Kind, wire.ErrNotObjects)
 		}
 	}
 	resource := resourceOfType(meta)
 	if resource == nil {
 		return nil
 	}
-	if hasEndlessQuantity(raw) {
+	if hasSnakeCase(raw) {
+		return errors.New("its keys are in snake_case, such as node_name, and not the API's own; " + saveAgain)
+	}
+	if hasEndlessQuantity(raw, resource.Group) {
 		return fmt.Errorf("object %d, a %s, is malformed: a quantity's exponent has more than 3 digits", f.count, meta.Kind)
 	}
 	o, err := resource.FromJSON(&f.decoder, raw)
@@ -186,21 +190,6 @@ func (f *snapshotFile) readObject(raw []byte, meta metav1.TypeMeta) error {
 	f.keep(o)
 	f.last = raw
 	return nil
-}
-
-var (
-	longExponent    = regexp.MustCompile(`^[eE][-+]?\d{4,}[\s",}]`)
-	endlessQuantity = regexp.MustCompile(`(?i)"((requests|limits|capacity|allocatable|overhead|allocatedResources)"\s*:\s*\{[^{}]*|(nominalQuota|sizeLimit|divisor)"\s*):[\s"]*[-+\d.]+e[-+]?\d{4}`)
-)
-
-// hasEndlessQuantity finds a quantity such as 1e999999999, which would take hours to work out.
-func hasEndlessQuantity(raw []byte) bool {
-	for i := 1; i < len(raw); i++ {
-		if raw[i]|' ' == 'e' && raw[i-1] >= '.' && raw[i-1] <= '9' && longExponent.Match(raw[i:min(i+32, len(raw))]) {
-			return endlessQuantity.Match(raw)
-		}
-	}
-	return false
 }
 
 // resourceOfType returns nil for a kind that is not read, or another group's kind of the same name.

@@ -2,6 +2,8 @@
 package snapshot
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +19,10 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
 )
 
-const saveCommand = "`kubectl get nodes,pods,events -A -o json`"
+const (
+	saveCommand = "`kubectl get nodes,pods,events -A -o json`"
+	saveAgain   = "save the cluster with " + saveCommand + ", in UTF-8, or in UTF-16 with a byte order mark"
+)
 
 // Limits on all the files together. Kubernetes' largest cluster takes about a third of the memory.
 const (
@@ -30,6 +35,7 @@ type reader struct {
 	decoder wire.Decoder
 	objects []state.Object
 	places  map[state.ID]place
+	pages   map[state.Kind]pages
 	// count includes the objects that are not kept.
 	count int
 	// heapBefore is the memory that was in use when reading began.
@@ -70,7 +76,7 @@ type Source struct {
 // Load reads all the files as one cluster.
 func Load(ctx context.Context, source Source, scope state.Scope) (*state.Cluster, error) {
 	namespaces := scope.NamespacesOr(state.DefaultNamespace)
-	s := &reader{decoder: wire.Decoder{Namespaces: namespaces, SpareDetails: wire.MaxRunningDetails}, places: map[state.ID]place{}, heapBefore: liveHeap()}
+	s := &reader{decoder: wire.Decoder{Namespaces: namespaces, SpareDetails: wire.MaxRunningDetails}, places: map[state.ID]place{}, pages: map[state.Kind]pages{}, heapBefore: liveHeap()}
 	// Reading a pipe cannot be interrupted, so it is left behind when ctx ends.
 	_, err := wire.Abandonable(ctx, func() (struct{}, error) { return struct{}{}, s.readFiles(ctx, source) })
 	if err != nil {
@@ -78,15 +84,8 @@ func Load(ctx context.Context, source Source, scope state.Scope) (*state.Cluster
 	}
 	cluster := state.Assemble(s.objects)
 	cluster.Now, cluster.Namespaces = s.decoder.Newest.UTC(), namespaces
-	if len(cluster.Nodes) == 0 {
-		cluster.Warnings = append(cluster.Warnings, "The snapshot has no nodes. If the cluster has some, check that kubectl was allowed to list them, and save them with "+saveCommand+".")
-	}
-	if len(cluster.Pods) == 0 {
-		cluster.Warnings = append(cluster.Warnings, "The snapshot has no pods, so nothing counts as used. If the cluster has some, save them with "+saveCommand+".")
-	}
-	if len(cluster.Devices.Slices) > 0 && len(cluster.Devices.Claims) == 0 {
-		cluster.Warnings = append(cluster.Warnings, "The snapshot has no ResourceClaims, so no DRA device counts as used. If the cluster has some, save resourceclaims too.")
-	}
+	cluster.Gaps = s.missingPages(namespaces)
+	cluster.Warnings = doubts(cluster)
 	if len(scope.Namespaces) == 0 && !scope.InventoryOnly {
 		cluster.Warnings = append(cluster.Warnings, state.WrongNamespaceWarning(cluster)...)
 	}
@@ -132,20 +131,40 @@ func (s *reader) read(ctx context.Context, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	isJSON, err := sniff(text)
-	if err != nil {
-		return err
-	}
 	file := &snapshotFile{reader: s}
-	if isJSON {
-		err = file.readJSON(text)
-	} else {
-		err = file.readYAML(text)
-	}
-	if err == nil && !file.recognised {
+	if err = file.readDocuments(text); err == nil && !file.recognised {
 		return wire.ErrNotObjects
 	}
 	return err
+}
+
+// readDocuments reads JSON for as long as it can, since that is faster than YAML and has higher limits.
+func (f *snapshotFile) readDocuments(text *bufio.Reader) error {
+	rest := io.Reader(text)
+	for {
+		isJSON, err := sniff(text)
+		switch {
+		case errors.Is(err, io.EOF) && !f.recognised:
+			return errEmpty
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case !isJSON:
+			return f.readYAML(text)
+		}
+		ahead, err := f.readJSON(text)
+		if err != nil {
+			return err
+		}
+		// What is buffered goes back in front, and no chain of readers grows.
+		buffered, _ := text.Peek(text.Buffered())
+		if rest == text {
+			text, buffered = bufio.NewReaderSize(nil, text.Size()), nil
+		}
+		rest = io.MultiReader(ahead, bytes.NewReader(bytes.Clone(buffered)), rest)
+		text.Reset(rest)
+	}
 }
 
 // keep adds an object. Of two with one name, the newer stays, or else the later.
@@ -175,7 +194,7 @@ func explainSnapshotError(err error, source Source) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errTruncated
 	case errors.Is(err, wire.ErrNotObjects):
-		return fmt.Errorf("%w; save them with %s", err, saveCommand)
+		return fmt.Errorf("%w; %s", err, saveAgain)
 	}
 	return err
 }

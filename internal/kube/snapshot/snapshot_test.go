@@ -69,31 +69,32 @@ func TestPathsAsPeopleSaveThem(t *testing.T) {
 		list := anyObject{"apiVersion": key[0], "kind": fmt.Sprint(key[1], "List"), "items": bare}
 		typedJSON, typedYAML = append(typedJSON, string(lab.Must(json.Marshal(list)))), append(typedYAML, string(lab.Must(yaml.Marshal(list))))
 	}
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
-		return lab.Must(unicode.UTF16(order, mark).NewEncoder().String(text))
+	utf16 := func(order unicode.Endianness, text string) string {
+		return lab.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text))
 	}
 	filler := strings.Repeat("- {kind: ConfigMap, data: {a: "+strings.Repeat("x", 100_000)+"}}\n", 30)
 	for name, files := range map[string][]string{
-		"YAML":                       {asYAML},
-		"YAML with no final newline": {strings.TrimSpace(asYAML)},
-		"YAML read in parts":         {strings.Replace(asYAML, "items:\n", "items:\n"+filler, 1)},
-		"YAML documents":             {"# saved\n---\n" + strings.Join(yamlObjects, "---\n") + "---\n"},
-		"YAML appended":              {strings.Join(yamlObjects, "")},
-		"JSON lines":                 {strings.Join(jsonObjects, "\n")},
-		"JSON array":                 {"[" + strings.Join(jsonObjects, ",") + "]"},
-		"JSON documents":             {strings.Join(jsonObjects, "\n---\n")},
-		"lists in a list":            {`{"kind":"List","items":[` + strings.Join(typedJSON, ",") + "]}"},
-		"one typed list a file":      typedJSON,
-		"typed YAML lists appended":  {strings.Join(typedYAML, "")},
-		"the same twice":             {asJSON, asYAML},
-		"BOM":                        {"\ufeff" + asJSON},
-		"BOM and CRLF":               {"\ufeff" + strings.ReplaceAll(asYAML, "\n", "\r\n")},
-		"UTF-16 from PowerShell":     {utf16(unicode.LittleEndian, unicode.UseBOM, strings.ReplaceAll(asJSON, "\n", "\r\n"))},
-		"UTF-16LE without a BOM":     {utf16(unicode.LittleEndian, unicode.IgnoreBOM, asYAML)},
-		"UTF-16BE":                   {utf16(unicode.BigEndian, unicode.UseBOM, asYAML)},
-		"UTF-16BE without a BOM":     {utf16(unicode.BigEndian, unicode.IgnoreBOM, asJSON)},
-		"gzip":                       {gzipped(asJSON)},
-		"after kubectl's warnings":   {"Warning: this version is deprecated\n\n" + asJSON},
+		"YAML":                         {asYAML},
+		"YAML with no final newline":   {strings.TrimSpace(asYAML)},
+		"YAML read in parts":           {strings.Replace(asYAML, "items:\n", "items:\n"+filler, 1)},
+		"YAML documents":               {"# saved\n---\n" + strings.Join(yamlObjects, "---\n") + "---\n"},
+		"YAML appended":                {strings.Join(yamlObjects, "")},
+		"JSON lines":                   {strings.Join(jsonObjects, "\n")},
+		"JSON array":                   {"[" + strings.Join(jsonObjects, ",") + "]"},
+		"JSON documents":               {strings.Join(jsonObjects, "\n---\n")},
+		"JSON with comments":           {"# first\n" + strings.Join(jsonObjects, "\n\n# next\n// and again\nWarning: deprecated\n") + "\n# end"},
+		"JSON with comments in YAML":   {"---\n" + strings.Join(jsonObjects, "\n# next\n")},
+		"JSON files with marks joined": {"\ufeff" + strings.Join(jsonObjects, "\r\n\ufeff")},
+		"lists in a list":              {`{"kind":"List","items":[` + strings.Join(typedJSON, ",") + "]}"},
+		"one typed list a file":        typedJSON,
+		"typed YAML lists appended":    {strings.Join(typedYAML, "")},
+		"the same twice":               {asJSON, asYAML},
+		"BOM":                          {"\ufeff" + asJSON},
+		"BOM and CRLF":                 {"\ufeff" + strings.ReplaceAll(asYAML, "\n", "\r\n")},
+		"UTF-16 from PowerShell":       {utf16(unicode.LittleEndian, strings.ReplaceAll(asJSON, "\n", "\r\n"))},
+		"UTF-16BE":                     {utf16(unicode.BigEndian, asYAML)},
+		"gzip":                         {gzipped(asJSON)},
+		"after kubectl's warnings":     {"Warning: this version is deprecated\n\n" + asJSON},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := loadText(t, files...)
@@ -124,41 +125,44 @@ func TestWhatIsNoSnapshotGetsItsCause(t *testing.T) {
 		merges = fmt.Appendf(merges, "a%d: &a%[1]d {<<: [*a%d, *a%[2]d, *a%[2]d]}\n", i+1, i)
 	}
 	for name, test := range map[string]struct{ text, want string }{
-		"empty":                 {" \n", "it is empty"},
-		"table":                 {"NAME   STATUS   ROLES\na      Ready    <none>\n", "a table printed by `kubectl get`"},
-		"table of all":          {"NAMESPACE   NAME   READY\n", "a table printed by `kubectl get`"},
-		"headless table":        {"gpu-a   Ready   <none>   3d\n", "a table printed by `kubectl get`"},
-		"describe":              {"Name:               a\nRoles:              <none>\n", "kubectl describe"},
-		"kubectl's error":       {"Error from server (Forbidden): nodes is forbidden\n", "an error message from kubectl"},
-		"status":                {`{"kind":"Status","code":403,"reason":"Forbidden","message":"nodes is forbidden"}`, "nodes is forbidden"},
-		"kubeconfig":            {"apiVersion: v1\nkind: Config\n", "it is a kubeconfig"},
-		"fenced":                {"```json\n{}\n```\n", "Markdown"},
-		"wrong time":            {`{"kind":"Node","metadata":{"creationTimestamp":"today"}}`, `the time "today"`},
-		"cut YAML list":         {"apiVersion: v1\nkind: List\nitems:\n- kind: Pod\n  metadata: {name: p}\n  spec:\n    nodeName: gp", "truncated"},
-		"HTML":                  {"<html>", "HTML"},
-		"binary":                {"\x7fELF\x02\x00\x00", "binary"},
-		"prose":                 {"hello there\n", "does not hold Kubernetes objects"},
-		"other JSON":            {`{"hello": 1}`, "does not hold Kubernetes objects"},
-		"only a comment":        {"# nothing\n", "does not hold Kubernetes objects"},
-		"items of no kind":      {`{"kind":"List","items":[{"metadata":{"name":"a"}}]}`, "items with no kind"},
-		"broken JSON":           {`{"kind": "List",, }`, "not valid JSON after byte"},
-		"broken YAML":           {"kind: Node\n---\nkind: Pod\n  spec: x\n", "line 4"},
-		"wrong type":            {`{"kind":"Node","spec":{"unschedulable":"yes"}}`, "spec.unschedulable cannot be of type string"},
-		"wrong quantity":        {`{"kind":"Node","status":{"capacity":{"cpu":"many"}}}`, "a Node, is malformed"},
-		"endless quantity":      {`{"kind":"Node","status":{"capacity":{"cpu":"1e-999999999"}}}`, "exponent"},
-		"cut YAML document":     {"apiVersion: v1\nkind: Node\nmetadata:\n  name: gp", "truncated"},
-		"deep JSON":             {`{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", "limit of 100 levels"},
-		"very deep JSON":        {strings.Repeat("[", 1<<20), "limit of 100 levels"},
-		"deep YAML":             {"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "\n", "limit of 100 levels"},
-		"aliases":               {string(laughs), "aliases expand past"},
-		"merges":                {string(merges), "aliases expand past"},
-		"alias to itself":       {"a: &a [*a]\n", "limit of 100 levels"},
-		"huge JSON object":      {`{"a":"` + strings.Repeat("x", 17<<20), "limit of 16 MiB"},
-		"huge YAML object":      {"a: " + strings.Repeat("x", 5<<20), "limit of 4 MiB"},
-		"endless blanks":        {strings.Repeat(" ", 17<<20), "limit of 16 MiB"},
-		"gzip bomb":             {gzipped(strings.Repeat(" ", 8<<20)), "limit of 500 times"},
-		"countless containers":  {`{"kind":"Pod","spec":{"containers":[` + strings.Repeat("{},", 200_000) + "{}]}}", "limit of 100000 values"},
-		"countless YAML values": {"a: [" + strings.Repeat("1,", 500_000) + "]\n", "limit of 100000 values"},
+		"empty":                   {" \n", "it is empty"},
+		"table":                   {"NAME   STATUS   ROLES\na      Ready    <none>\n", saveCommand},
+		"describe":                {"Name:               a\nRoles:              <none>\n", saveCommand},
+		"kubectl's error":         {"Error from server (Forbidden): nodes is forbidden\n", saveCommand},
+		"cluster-info dump":       {`{"kind":"NodeList","items":[]}` + "\n==== START logs for container main of pod ci/a ====\n==== END logs ====\n", saveCommand},
+		"UTF-16 with no mark":     {"{\x00}\x00", "byte order mark"},
+		"snake_case":              {`{"kind":"PodList","items":[{"kind":null,"spec":{"node_name":"a"}}]}`, "snake_case"},
+		"text after the document": {"  kind: Node\nkind: Pod\n", "not valid JSON or YAML"},
+		"endless capacity":        {`{"kind":"ResourceSlice","apiVersion":"resource.k8s.io/v1","spec":{"devices":[{"capacity":{"memory":{"value":"1e-999999999"}}}]}}`, "exponent"},
+		"status":                  {`{"kind":"Status","code":403,"reason":"Forbidden","message":"nodes is forbidden"}`, "nodes is forbidden"},
+		"kubeconfig":              {"apiVersion: v1\nkind: Config\n", "of the kind Config"},
+		"fenced":                  {"```json\n{}\n```\n", saveCommand},
+		"wrong time":              {`{"kind":"Node","metadata":{"creationTimestamp":"today"}}`, `the time "today"`},
+		"cut YAML list":           {"apiVersion: v1\nkind: List\nitems:\n- kind: Pod\n  metadata: {name: p}\n  spec:\n    nodeName: gp", "truncated"},
+		"HTML":                    {"<html>", saveCommand},
+		"binary":                  {"\x7fELF\x02\x00\x00", saveCommand},
+		"prose":                   {"hello there\n", "does not hold Kubernetes objects"},
+		"other JSON":              {`{"hello": 1}`, "does not hold Kubernetes objects"},
+		"only a comment":          {"# nothing\n", "it is empty"},
+		"items of no kind":        {`{"kind":"List","items":[{"metadata":{"name":"a"}}]}`, "items with no kind"},
+		"broken JSON":             {`{"kind": "List",, }`, "not valid JSON after byte"},
+		"broken YAML":             {"kind: Node\n---\nkind: Pod\n  spec: x\n", "line 4"},
+		"wrong type":              {`{"kind":"Node","spec":{"unschedulable":"yes"}}`, "spec.unschedulable cannot be of type string"},
+		"wrong quantity":          {`{"kind":"Node","status":{"capacity":{"cpu":"many"}}}`, "a Node, is malformed"},
+		"endless quantity":        {`{"kind":"Node","status":{"capacity":{"cpu":"1e-999999999"}}}`, "exponent"},
+		"cut YAML document":       {"apiVersion: v1\nkind: Node\nmetadata:\n  name: gp", "truncated"},
+		"deep JSON":               {`{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", "limit of 100 levels"},
+		"very deep JSON":          {strings.Repeat("[", 1<<20), "limit of 100 levels"},
+		"deep YAML":               {"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "\n", "limit of 100 levels"},
+		"aliases":                 {string(laughs), "aliases expand past"},
+		"merges":                  {string(merges), "aliases expand past"},
+		"alias to itself":         {"a: &a [*a]\n", "limit of 100 levels"},
+		"huge JSON object":        {`{"a":"` + strings.Repeat("x", 17<<20), "limit of 16 MiB"},
+		"huge YAML object":        {"a: " + strings.Repeat("x", 5<<20), "limit of 4 MiB"},
+		"endless blanks":          {strings.Repeat(" ", 17<<20), "limit of 16 MiB"},
+		"gzip bomb":               {gzipped(strings.Repeat(" ", 8<<20)), "limit of 500 times"},
+		"countless containers":    {`{"kind":"Pod","spec":{"containers":[` + strings.Repeat("{},", 200_000) + "{}]}}", "limit of 100000 values"},
+		"countless YAML values":   {"a: [" + strings.Repeat("1,", 500_000) + "]\n", "limit of 100000 values"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := loadText(t, test.text)
@@ -203,11 +207,28 @@ func TestIncompletePathsAreAnsweredWithAWarning(t *testing.T) {
 		`{"kind":"ResourceSlice","apiVersion":"resource.k8s.io/v1","metadata":{"name":"s"}}`: {"no nodes", "no pods", "no ResourceClaims"},
 		`{"kind":"List","items":[]}`: {"no nodes", "no pods"},
 		node:                         {"no pods"},
-		node + pod:                   {"No namespace was given"},
+		node + pod:                   {`the namespace "ci" only`, "No namespace was given"},
+		node + pod + strings.Replace(pod, "ci", "default", 1): {"no pod that is on a node"},
 	} {
 		cluster := lab.Must(Load(t.Context(), Source{Paths: []string{"-"}, Stdin: strings.NewReader(text)}, state.Scope{}))
 		if !slices.EqualFunc(cluster.Warnings, want, strings.Contains) || len(cluster.Gaps) > 0 {
 			t.Errorf("%s: warnings = %q, gaps = %v", text, cluster.Warnings, cluster.Gaps)
+		}
+	}
+}
+
+func TestUsageIsUnknownUntilEveryPageIsGiven(t *testing.T) {
+	page := func(pod, metadata string) string {
+		return fmt.Sprintf(`{"kind":"PodList","apiVersion":"v1","metadata":{%s},"items":[{"metadata":{"name":%q}}]}`, metadata, pod)
+	}
+	first, second, last := page("a", `"continue":"x","remainingItemCount":2`), page("b", `"continue":"y","remainingItemCount":1`), page("c", "")
+	uncounted := page("a", `"continue":"x"`) + page("b", `"continue":"y"`)
+	for text, missing := range map[string]bool{
+		first: true, first + second: true, first + last: true, uncounted: true,
+		first + second + last: false, uncounted + last: false, last: false,
+	} {
+		if cluster := lab.Must(loadText(t, text)); cluster.Missing(state.KindPods, "") != missing {
+			t.Errorf("%s: gaps = %v", text, cluster.Gaps)
 		}
 	}
 }

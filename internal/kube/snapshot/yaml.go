@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
 )
 
@@ -45,8 +47,8 @@ func (f *snapshotFile) readYAML(text io.Reader) error {
 	lines.Split(linesWithEndings)
 	document := &yamlDocument{}
 	for number := 0; lines.Scan(); number++ {
-		line := bytes.TrimPrefix(lines.Bytes(), byteOrderMark)
-		if document.endsBefore(line) {
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		if len(line) > 0 && document.endsBefore(line) {
 			if err := f.finishYAML(document); err != nil {
 				return err
 			}
@@ -85,7 +87,7 @@ func (d *yamlDocument) endsBefore(line []byte) bool {
 	if rest, ok := bytes.CutPrefix(line, []byte("---")); ok {
 		return !bytes.HasPrefix(d.part, []byte("%")) && (len(rest) == 0 || rest[0] <= ' ')
 	}
-	return d.hasVersion && bytes.HasPrefix(line, []byte("apiVersion:"))
+	return line[0] == '{' || d.hasVersion && bytes.HasPrefix(line, []byte("apiVersion:"))
 }
 
 // track follows the document's top level, and reports whether line begins an item of its list.
@@ -108,11 +110,14 @@ func (f *snapshotFile) readYAMLPart(document *yamlDocument) (isList bool, err er
 	if bytes.Count(document.part, []byte(","))+bytes.Count(document.part, []byte("\n")) > maxYAMLPartValues {
 		return false, wire.ErrTooManyValues
 	}
-	converted, err := yamlToJSON(document.part)
+	converted, err := safeYAML(document.part)
+	if err == nil {
+		converted, err = yaml.YAMLToJSON(converted)
+	}
 	if err != nil {
 		return false, locateYAMLError(err, document.linesBefore)
 	}
-	if converted == nil {
+	if string(converted) == "null" {
 		return false, f.countObject()
 	}
 	return f.readPart(wire.NewJSONStream(bytes.NewReader(converted)), &document.list)
@@ -183,5 +188,5 @@ func locateYAMLError(err error, linesBefore int) error {
 		line, _ := strconv.Atoi(match[1])
 		problem = fmt.Sprintf("line %d: %s", line+linesBefore, problem[len(match[0]):])
 	}
-	return fmt.Errorf("it is not valid JSON or YAML (%s); if it was edited or truncated, save it again", wire.Clip(problem))
+	return fmt.Errorf("it is not valid JSON or YAML (%s); %s", wire.Clip(problem), saveAgain)
 }

@@ -1,0 +1,76 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpurerun/gpu-rerun/internal/kube/state"
+	"github.com/gpurerun/gpu-rerun/internal/kube/wire"
+)
+
+// pages is what a kind's lists say of their own length.
+type pages struct {
+	// least is how many objects there are, by a page that has a next.
+	least int
+	// counted is set if such a page told how many follow, and ended if a last page was seen.
+	counted, ended bool
+}
+
+func (s *reader) notePage(list *snapshotList) {
+	resource := resourceOfType(list.itemType())
+	if resource == nil {
+		return
+	}
+	p := s.pages[resource.Kind]
+	switch page := list.page; {
+	case page.Continue == "":
+		p.ended = true
+	case page.RemainingItemCount != nil:
+		p.least, p.counted = max(p.least, list.items+int(*page.RemainingItemCount)), true
+	default:
+		p.least = max(p.least, list.items+1)
+	}
+	s.pages[resource.Kind] = p
+}
+
+// missingPages gives the lists of which only some pages were saved.
+func (s *reader) missingPages(namespaces []string) (gaps []state.Gap) {
+	kept := map[state.Kind]int{}
+	for id := range s.places {
+		kept[id.Kind]++
+	}
+	for _, resource := range wire.Resources {
+		p := s.pages[resource.Kind]
+		if p.least == 0 || kept[resource.Kind] >= p.least && (p.counted || p.ended) {
+			continue
+		}
+		gap := state.Gap{Kind: resource.Kind, Message: fmt.Sprintf("The snapshot has only some pages of the list of %s. Save it with `kubectl get`, which joins them.", resource.Kind.Plural())}
+		gaps = append(gaps, gap)
+		for _, gap.Namespace = range namespaces {
+			if resource.Is(wire.Namespaced) {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	return gaps
+}
+
+// doubts warns of what is probably missing, although nothing in the files says so.
+func doubts(cluster *state.Cluster) (warnings []string) {
+	const advice = " If the cluster has others, save them with " + saveCommand + "."
+	if len(cluster.Nodes) == 0 {
+		warnings = append(warnings, "The snapshot has no nodes. If the cluster has some, check that kubectl was allowed to list them, and save them with "+saveCommand+".")
+	}
+	switch pods := cluster.Pods; {
+	case len(pods) == 0:
+		warnings = append(warnings, "The snapshot has no pods, so nothing counts as used. If the cluster has some, save them with "+saveCommand+".")
+	case !slices.ContainsFunc(pods, func(p state.Pod) bool { return p.Namespace != pods[0].Namespace }):
+		warnings = append(warnings, fmt.Sprintf("The snapshot has pods of the namespace %q only, so GPUs that other namespaces hold count as free.", pods[0].Namespace)+advice)
+	case !slices.ContainsFunc(pods, func(p state.Pod) bool { return p.Node != "" }):
+		warnings = append(warnings, "The snapshot has no pod that is on a node, so nothing counts as used."+advice)
+	}
+	if len(cluster.Devices.Slices) > 0 && len(cluster.Devices.Claims) == 0 {
+		warnings = append(warnings, "The snapshot has no ResourceClaims, so no DRA device counts as used. If the cluster has some, save resourceclaims too.")
+	}
+	return warnings
+}

@@ -108,6 +108,8 @@ inputs:
     default: "pull_request,push,schedule,workflow_dispatch"
   ignore-jobs:
     description: "Names of gate jobs to leave out, as globs in which `*` also matches `/`. One a line."
+  ignore-steps:
+    description: "Names of steps that stop a job because another job has failed, as globs. A job that failed only in such steps is rerun with the rest. One a line."
   when-mixed:
     description: "When only some failed jobs qualify: `fail`, or `rerun`."
     default: "fail"

@@ -72,6 +72,9 @@ on:
       ignore-jobs:
         description: "Names of gate jobs to leave out, as globs in which `*` also matches `/`. One a line."
         type: string
+      ignore-steps:
+        description: "Names of steps that stop a job because another job has failed, as globs. A job that failed only in such steps is rerun with the rest. One a line."
+        type: string
       when-mixed:
         description: "When only some failed jobs qualify: `fail`, or `rerun`."
         type: string
@@ -200,6 +203,7 @@ jobs:
           max-total-time: ${{ inputs.max-total-time }}
           events: ${{ inputs.events }}
           ignore-jobs: ${{ inputs.ignore-jobs }}
+          ignore-steps: ${{ inputs.ignore-steps }}
           when-mixed: ${{ inputs.when-mixed }}
           delay: ${{ inputs.delay }}
           dry-run: ${{ inputs.dry-run }}

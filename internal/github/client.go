@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,8 @@ type Client struct {
 	pace      *rate.Limiter
 	retries   atomic.Int64
 	sparing   atomic.Bool
+	// workflowNames has a name for each Run.Workflow that was looked up.
+	workflowNames sync.Map
 
 	mu          sync.Mutex
 	quota       Quota
@@ -211,4 +214,10 @@ func (c *Client) pages(ctx context.Context, op operation, fetch func(context.Con
 		}
 	}
 	return fmt.Errorf("could not %s: the list has more than %d pages", op.what, maxPages)
+}
+
+func paged(query url.Values, page gogithub.ListOptions) string {
+	query.Set("page", strconv.Itoa(page.Page))
+	query.Set("per_page", strconv.Itoa(page.PerPage))
+	return query.Encode()
 }

@@ -80,7 +80,7 @@ func TestForeignAnswerIsAnErrorAndNotAnEmptyList(t *testing.T) {
 		client := clientOf(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
 		_, runErr := client.Run(t.Context(), 1)
 		_, jobsErr := client.Jobs(t.Context(), Run{ID: 1, Attempt: 1})
-		_, newerErr := client.NewerRun(t.Context(), Run{ID: 1})
+		_, newerErr := client.NewerRun(t.Context(), Run{ID: 1}, func(Run) bool { return false })
 		_, pullErr := client.Pull(t.Context(), 1)
 		if runErr == nil || jobsErr == nil || newerErr == nil || pullErr == nil {
 			t.Errorf("%q gave the errors %v; %v; %v; %v", body, runErr, jobsErr, newerErr, pullErr)

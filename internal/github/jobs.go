@@ -20,6 +20,8 @@ type Job struct {
 	Conclusion         Conclusion
 	Started, Completed time.Time
 	Steps              []Step
+	// Bare is set if it has no step, runner or label, like a check that a test reporter made.
+	Bare bool
 }
 
 // Step is one step of a job. One that failed with continue-on-error is listed as a success.
@@ -80,6 +82,7 @@ func (c *Client) listJobs(ctx context.Context, op operation, list func(context.C
 			jobs = append(jobs, Job{
 				ID: job.GetID(), Attempt: int(job.GetRunAttempt()), Name: job.GetName(), URL: job.GetHTMLURL(),
 				Conclusion: Conclusion(job.GetConclusion()), Started: job.GetStartedAt().Time, Completed: job.GetCompletedAt().Time, Steps: stepsOf(job),
+				Bare: len(job.Steps) == 0 && len(job.Labels) == 0 && job.GetRunnerName() == "",
 			})
 		}
 		// A job that went unlisted could be the real failure, so a lost Link header does not end the list.

@@ -2,11 +2,16 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	gogithub "github.com/google/go-github/v60/github"
 )
+
+// ErrReserve ends a list early, to leave the rest of the hourly rate limit to the repository's other jobs.
+var ErrReserve = errors.New("not all runs were listed, to leave the rest of the hourly rate limit to the repository's other jobs")
 
 // Quota is the hourly rate limit, as last reported. Limit is 0 where there is none.
 type Quota struct {
@@ -15,7 +20,15 @@ type Quota struct {
 }
 
 // Low reports whether work that can wait should leave the rest to the repository's other jobs.
-func (q Quota) Low() bool { return q.Limit > 0 && q.Remaining <= min(q.Limit/5, 200) }
+func (q Quota) Low() bool { return q.Spare() <= 0 }
+
+// Spare is how many calls can be made before the limit is Low.
+func (q Quota) Spare() int {
+	if q.Limit == 0 {
+		return math.MaxInt
+	}
+	return q.Remaining - min(q.Limit/5, 200)
+}
 
 // Quota is what GitHub last said of the rate limit.
 func (c *Client) Quota() Quota {

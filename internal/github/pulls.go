@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	gogithub "github.com/google/go-github/v60/github"
@@ -14,11 +15,8 @@ type Pull struct {
 	Number int
 	Open   bool
 	// SHA is its head.
-	SHA string
-}
-
-func pullOf(pull *gogithub.PullRequest) Pull {
-	return Pull{Number: pull.GetNumber(), Open: pull.GetState() == "open", SHA: pull.GetHead().GetSHA()}
+	SHA   string
+	Title string
 }
 
 // Pull reads one pull request.
@@ -26,8 +24,9 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	var pull Pull
 	op := operation{what: fmt.Sprintf("read pull request %d", number), permission: readPulls}
 	err := c.call(ctx, op, func(ctx context.Context) (*gogithub.Response, error) {
-		wire, response, err := c.api().PullRequests.Get(ctx, c.owner, c.name, number)
-		if pull = pullOf(wire); err == nil && wire.GetState() == "" {
+		var wire wirePull
+		response, err := c.get(ctx, fmt.Sprintf("pulls/%d", number), &wire)
+		if pull = wire.pull(); err == nil && wire.State == "" {
 			err = errNotGitHub
 		}
 		return response, err
@@ -46,12 +45,11 @@ func (c *Client) PullOf(ctx context.Context, run Run) (Pull, error) {
 	var found Pull
 	op := operation{what: "find the run's pull request", permission: readPulls}
 	err := c.pages(ctx, op, func(ctx context.Context, page gogithub.ListOptions) (*gogithub.Response, bool, error) {
-		options := &gogithub.PullRequestListOptions{State: "open", Head: owner + ":" + run.Branch, ListOptions: page}
-		pulls, response, err := c.api().PullRequests.List(ctx, c.owner, c.name, options)
+		var pulls []wirePull
+		response, err := c.get(ctx, "pulls?"+paged(url.Values{"state": {"open"}, "head": {owner + ":" + run.Branch}}, page), &pulls)
 		for _, wire := range pulls {
-			sameHead := cmp.Or(wire.GetHead().GetRef(), run.Branch) == run.Branch &&
-				strings.EqualFold(cmp.Or(wire.GetHead().GetRepo().GetFullName(), head), head)
-			if pull := pullOf(wire); pull.Open && sameHead {
+			sameHead := wire.isFrom(run.Branch) && strings.EqualFold(cmp.Or(wire.Head.Repository.FullName, head), head)
+			if pull := wire.pull(); pull.Open && sameHead {
 				if found = pull; pull.SHA == run.SHA {
 					return response, true, nil
 				}

@@ -75,14 +75,17 @@ func Replay(ctx context.Context, reader rerun.Reader, rules policy.Rules, workfl
 	client := reader.Client
 	reader.Settled = true
 	client.Progress("listing the runs")
-	runs, err := rerun.ListRuns(ctx, client, workflows, since)
+	listed, err := rerun.ListRuns(ctx, client, workflows, since)
 	if err != nil {
 		return Summary{}, err
 	}
-	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return !run.Completed })
+	runs := slices.DeleteFunc(listed.Runs, func(run github.Run) bool { return !run.Completed })
 	t := tally{Summary: Summary{Workflows: workflows, Since: since, Runs: len(runs)}, rules: rules, causes: map[cause.Cause]Cause{}, nodes: map[string]Node{}}
 	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return run.Attempt == 1 && !run.Conclusion.Failed() })
 	slices.Reverse(runs)
+	if listed.Partial {
+		t.warn(github.ErrReserve.Error() + "; use a shorter since, or a token with a higher limit")
+	}
 
 	client.KeepReserve()
 	const progressLines = 20
@@ -111,6 +114,8 @@ type tally struct {
 	rules  policy.Rules
 	causes map[cause.Cause]Cause
 	nodes  map[string]Node
+	// attempts are all that were read.
+	attempts []policy.Attempt
 }
 
 // read adds some runs, and reports whether the rate limit was in the way.
@@ -147,6 +152,7 @@ func (t *tally) warn(text string) {
 }
 
 func (t *tally) addRun(run github.Run, attempts []policy.Attempt) {
+	t.attempts = append(t.attempts, attempts...)
 	failedOnce := false
 	for i, attempt := range attempts {
 		counted := slices.DeleteFunc(slices.Clone(attempt.Failed), func(job policy.Job) bool {
@@ -222,6 +228,9 @@ func involved(rows []pool.Row) map[string]bool {
 }
 
 func (t *tally) finish() Summary {
+	for _, warning := range t.rules.UnmatchedGlobs(t.attempts) {
+		t.warn(warning)
+	}
 	t.Causes = []Cause{}
 	for _, name := range cause.All() {
 		if row, seen := t.causes[name]; seen {

@@ -45,6 +45,11 @@ func rerunOptions() []Spec {
 			set:  func(v *Values, s string) error { v.Budget.IgnoreJobs = append(v.Budget.IgnoreJobs, s); return nil },
 		},
 		{
+			Name: "ignore-steps", Kind: List, Placeholder: "GLOB", Commands: both,
+			Help: "Names of steps that stop a job because another job has failed, as globs. A job that failed only in such steps is rerun with the rest.",
+			set:  func(v *Values, s string) error { v.Budget.IgnoreSteps = append(v.Budget.IgnoreSteps, s); return nil },
+		},
+		{
 			Name: "when-mixed", Kind: Text, Placeholder: "WHAT", Default: "fail", Commands: both,
 			Help:    "When only some failed jobs qualify: `fail`, or `rerun`.",
 			Choices: []string{mixedFail, mixedRerun},

@@ -96,6 +96,8 @@ func (r Rules) chooseJobs(failed []Job) (Decision, []Job) {
 	decision, toRerun := Decision{Action: Rerun, Reason: Qualifies}, failed
 	decision.Message = fmt.Sprintf("The cause (%s) is in rerun-on, and the budget allows another attempt.", causesOf(qualifying))
 	switch {
+	case len(qualifying) == 0 && len(blocking) == 0 && slices.ContainsFunc(failed, r.stoppedOnPurpose):
+		return fail(OnlyIgnored, "Only steps in ignore-steps failed, and no job that they stopped for is listed."), nil
 	case len(qualifying) == 0 && len(blocking) == 0 && len(r.Having(Ignored, failed)) > 0:
 		return fail(OnlyIgnored, "Only jobs in ignore-jobs failed."), nil
 	case len(qualifying) == 0 && len(blocking) == 0:
@@ -165,7 +167,7 @@ func (r Rules) wrongEvent(event string, failed []Job) (Decision, bool) {
 	case !slices.Contains(r.Events, event):
 		return fail(EventNotListed, fmt.Sprintf("The run's event (%s) is not in events (%s).", event, join(r.Events))), true
 	case NeedsRecord(event) && problem == NoRecord:
-		return fail(NoRecord, fmt.Sprintf("No record says which pull request and commit this %s run tested. Give the diagnose step pr and sha.", event)), true
+		return fail(NoRecord, fmt.Sprintf("No record says which pull request and commit this %s run tested. Give pr and sha to the gpu-rerun step of each job that can fail.", event)), true
 	case NeedsRecord(event) && problem == RecordsDisagree:
 		return fail(RecordsDisagree, "The run's records disagree on which pull request and commit it tested."), true
 	}
@@ -205,6 +207,8 @@ func Stale(facts Facts) (Decision, bool) {
 		return skip(PullClosed, "The pull request is no longer open."), true
 	case hasPull && guards.PullSHA != tested:
 		return skip(PullMoved, "The pull request has moved to another commit."), true
+	case guards.NewerRun != 0 && NeedsRecord(facts.Event):
+		return skip(NewerRun, fmt.Sprintf("Run %d is newer and may be for the same pull request, and a rerun could cancel it.", guards.NewerRun)), true
 	case guards.NewerRun != 0:
 		return skip(NewerRun, fmt.Sprintf("Run %d of the same workflow and branch is newer, and a rerun could cancel it.", guards.NewerRun)), true
 	}

@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -18,8 +16,8 @@ type Rules struct {
 	MaxAttempts  int
 	MaxTotalTime time.Duration
 	Events       []string
-	// IgnoreJobs are name globs, in which * also matches a slash.
-	IgnoreJobs []string
+	// IgnoreJobs and IgnoreSteps are name globs, in which * also matches a slash.
+	IgnoreJobs, IgnoreSteps []string
 	// RerunMixed is when-mixed: rerun.
 	RerunMixed bool
 	Delay      time.Duration
@@ -73,6 +71,8 @@ type Attempt struct {
 	Duration time.Duration
 	Ended    time.Time
 	Failed   []Job
+	// JobNames and StepNames are those of all its jobs, green ones too.
+	JobNames, StepNames []string
 }
 
 // Job is a failed or cancelled job.
@@ -83,6 +83,7 @@ type Job struct {
 	Verdict            verdict.Verdict
 	Records            verdict.Records
 	Stop               Stop
+	FailedSteps        []string
 	// LogUnread is set if its log may hold a record that could not be fetched.
 	LogUnread bool
 	// Carried is set if it ran in an earlier attempt and was not rerun in this one.
@@ -122,7 +123,7 @@ const (
 	Qualifying Role = "qualifies"
 	// Blocking has some other cause, or forbids its own rerun.
 	Blocking Role = "blocks"
-	// Bystander was cancelled by fail-fast, and is rerun along with the rest.
+	// Bystander was cancelled by fail-fast or failed only in ignore-steps, and is rerun along with the rest.
 	Bystander Role = "bystander"
 	// Ignored is in ignore-jobs.
 	Ignored Role = "ignored"
@@ -131,9 +132,9 @@ const (
 // Role places a job.
 func (r Rules) Role(job Job) Role {
 	switch {
-	case slices.ContainsFunc(r.IgnoreJobs, func(glob string) bool { return matchGlob(glob, job.Name) }):
+	case matchAny(r.IgnoreJobs, job.Name):
 		return Ignored
-	case job.Stop == ByFailFast:
+	case job.Stop == ByFailFast, r.stoppedOnPurpose(job):
 		return Bystander
 	case r.wants(job) && !job.Records.SingleAttempt:
 		return Qualifying
@@ -172,13 +173,6 @@ func (r Rules) ByWeight(failed []Job) []Job {
 		ordered = append(ordered, slices.DeleteFunc(jobs, func(job Job) bool { return !vague(job) })...)
 	}
 	return ordered
-}
-
-// matchGlob knows only * and ?, since job names are full of brackets.
-func matchGlob(glob, name string) bool {
-	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
-	matched, err := regexp.MatchString("(?s)^"+pattern+"$", name)
-	return err == nil && matched
 }
 
 // Subject is what a run tested.

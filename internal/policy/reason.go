@@ -31,7 +31,7 @@ const (
 	Mixed Reason = "mixed"
 	// UnknownCause: all that stands in the way is a job whose evidence could not be read.
 	UnknownCause Reason = "unknown-cause"
-	// OnlyIgnored: only jobs in ignore-jobs failed.
+	// OnlyIgnored: only jobs in ignore-jobs, or steps in ignore-steps, failed.
 	OnlyIgnored Reason = "only-ignored"
 	// SingleAttempt: a job that would be rerun forbids it in its record.
 	SingleAttempt Reason = "single-attempt"
@@ -81,7 +81,7 @@ const (
 	PullClosed Reason = "pr-closed"
 	// PullMoved: the pull request is at another commit.
 	PullMoved Reason = "pr-moved"
-	// NewerRun: a newer run exists of the same workflow, event, head repository and branch.
+	// NewerRun: a newer run exists of the same workflow, event, head repository and branch, or for the same pull request.
 	NewerRun Reason = "newer-run"
 	// Delayed: delay has not passed since the failure.
 	Delayed Reason = "delayed"

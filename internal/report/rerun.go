@@ -25,6 +25,7 @@ func Rerun(o rerun.Outcome) *Doc {
 		d.need(shown.Verdict)
 		d.Evidence(shown.Verdict)
 	}
+	d.nextStep(o, shown)
 	if inventory := RecordedInventory(o); inventory != nil {
 		d.Heading("GPU inventory when the job failed")
 		d.inventory(*inventory, screenRows)
@@ -107,8 +108,8 @@ func rerunHeadline(o rerun.Outcome) (Tone, string) {
 		return tone, blame + ". A rerun" + verb
 	case reason == policy.NotQualified && tone == Bad, reason == policy.Mixed && tone == Bad, reason == policy.UnknownCause:
 		return tone, blame + ". It is not rerun."
-	case o.Decision.Action == policy.Fail && reason != policy.MergeQueue && reason != policy.TooOld && reason != policy.NotRerunnable:
-		return tone, blame + ". It is not rerun automatically, because " + plainReason(reason) + "; a maintainer can rerun it."
+	case o.Decision.Action == policy.Fail && canRerunByHand(reason):
+		return tone, blame + ". It is not rerun automatically, because " + plainReason(reason) + "."
 	default:
 		return tone, blame + ". It is not rerun, because " + plainReason(reason) + "."
 	}
@@ -132,8 +133,10 @@ func passedHeadline(o rerun.Outcome) (Tone, string) {
 // plainReason is a reason as a clause, for someone who has not read the manual.
 func plainReason(reason policy.Reason) string {
 	switch reason {
-	case policy.MaxAttempts, policy.MaxTotalTime:
-		return "the retry budget is spent"
+	case policy.MaxAttempts:
+		return "the budget of tries (max-attempts) is spent"
+	case policy.MaxTotalTime:
+		return "the budget of time (max-total-time) is spent"
 	case policy.NotQualified:
 		return "reruns are not turned on for this cause"
 	case policy.Mixed:

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gpurerun/gpu-rerun/internal/github"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 )
@@ -114,22 +112,19 @@ func (c *Controller) readGuards(ctx context.Context, outcome *Outcome, facts *po
 
 func (c *Controller) readGuardsOnce(ctx context.Context, outcome *Outcome, facts *policy.Facts) error {
 	run, guards := outcome.Run, &policy.Guards{}
-	var reads errgroup.Group
+	var guardErr error
+	supersedes := func(other github.Run) bool { return other.Supersedes(run) }
 	if policy.TestsPull(run.Event) || policy.NeedsRecord(run.Event) {
-		reads.Go(func() error {
-			pull, err := c.readPull(ctx, outcome)
-			guards.PullOpen, guards.PullSHA = pull.Open, pull.SHA
-			return err
-		})
+		var pull github.Pull
+		pull, guardErr = c.readPull(ctx, outcome)
+		guards.PullOpen, guards.PullSHA = pull.Open, pull.SHA
+		if policy.NeedsRecord(run.Event) {
+			supersedes = func(other github.Run) bool { return other.SupersedesOn(pull, run) }
+		}
 	}
-	// Such runs all share the default branch, so a newer one says nothing of this one.
-	if !policy.NeedsRecord(run.Event) {
-		reads.Go(func() (err error) {
-			guards.NewerRun, err = c.Client.NewerRun(ctx, run)
-			return err
-		})
+	if guardErr == nil {
+		guards.NewerRun, guardErr = c.Client.NewerRun(ctx, run, supersedes)
 	}
-	guardErr := reads.Wait()
 	// The attempt is read last: that race is the one that would break the budget.
 	now, err := c.Client.Run(ctx, run.ID)
 	if err != nil {

@@ -81,7 +81,7 @@ func (c *Controller) Decide(ctx context.Context, id int64, attempt int) (Outcome
 	if err := c.act(ctx, &outcome, facts); err != nil {
 		return Outcome{}, err
 	}
-	c.explain(ctx, &outcome, false)
+	c.explain(ctx, &outcome, nil)
 	return outcome, nil
 }
 
@@ -96,6 +96,7 @@ func (c *Controller) judge(ctx context.Context, run github.Run, facts *policy.Fa
 		}
 	}
 	if len(outcome.Failed()) > 0 {
+		outcome.Warnings = append(outcome.Warnings, c.Rules.UnmatchedGlobs(outcome.Attempts)...)
 		outcome.PoolNow = c.Pool.now(ctx)
 	}
 	facts.Attempts, facts.Now = outcome.Attempts, c.Client.Clock.Now()

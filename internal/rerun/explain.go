@@ -8,17 +8,35 @@ import (
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/github"
+	"github.com/gpurerun/gpu-rerun/internal/plaintext"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
 
 // checkName has the workflow in it, since a commit shows only the newest check of each name.
-func checkName(run github.Run) string {
+func (c *Controller) checkName(ctx context.Context, run github.Run) string {
 	const maxNameBytes = 100
-	if run.Name == "" {
+	name := strings.TrimSpace(plaintext.OneLine(c.Client.WorkflowName(ctx, run)))
+	if name == "" {
 		return verdict.Tool
 	}
-	return verdict.Tool + " / " + verdict.Clip(run.Name, maxNameBytes)
+	return verdict.Tool + " / " + verdict.Clip(name, maxNameBytes)
+}
+
+// knownChecks are the keys that a sweep has read, so that runs of one commit share a call. Outside a sweep it is nil.
+type knownChecks map[checkPlace][]string
+
+type checkPlace struct{ sha, name string }
+
+func (c *Controller) checkKeys(ctx context.Context, place checkPlace, known knownChecks) ([]string, error) {
+	if keys, found := known[place]; found {
+		return keys, nil
+	}
+	keys, err := c.Client.CheckKeys(ctx, place.sha, place.name)
+	if err == nil && known != nil {
+		known[place] = keys
+	}
+	return keys, err
 }
 
 // checkKey is "RUN/ATTEMPT/ACTION/REASON". The checks on a commit are all the memory that a sweep has.
@@ -36,7 +54,7 @@ func settled(keys []string, run github.Run) bool {
 }
 
 // explain puts the decision on the commit and the pull request. A fault here is a warning, and undoes nothing.
-func (c *Controller) explain(ctx context.Context, outcome *Outcome, sweeping bool) {
+func (c *Controller) explain(ctx context.Context, outcome *Outcome, checks knownChecks) {
 	decision := outcome.Decision
 	worthSaying := decision.Action != policy.Skip || decision.Reason == policy.PassedAfterRerun
 	subject, known := outcome.Subject()
@@ -55,8 +73,8 @@ func (c *Controller) explain(ctx context.Context, outcome *Outcome, sweeping boo
 	}
 	title, markdown := c.Render(*outcome)
 	if c.Check {
-		check := github.Check{Name: checkName(outcome.Run), SHA: subject.SHA, Key: checkKey(outcome.Run, decision), Title: title, Summary: markdown}
-		outcome.warn(c.postCheck(ctx, check, decision, sweeping))
+		check := github.Check{Name: c.checkName(ctx, outcome.Run), SHA: subject.SHA, Key: checkKey(outcome.Run, decision), Title: title, Summary: markdown}
+		outcome.warn(c.postCheck(ctx, check, decision, checks))
 	}
 	if c.Comment && current {
 		marker := fmt.Sprintf("<!-- %s comment for workflow %s -->", verdict.Tool, outcome.Run.Workflow)
@@ -64,11 +82,12 @@ func (c *Controller) explain(ctx context.Context, outcome *Outcome, sweeping boo
 	}
 }
 
-func (c *Controller) postCheck(ctx context.Context, check github.Check, decision policy.Decision, sweeping bool) error {
+func (c *Controller) postCheck(ctx context.Context, check github.Check, decision policy.Decision, checks knownChecks) error {
 	// GitHub accepts one rerun of an attempt, so only other decisions can come twice.
 	if decision.Action != policy.Rerun {
-		keys, err := c.Client.CheckKeys(ctx, check.SHA, check.Name)
-		if slices.Contains(keys, check.Key) || err != nil && sweeping {
+		keys, err := c.checkKeys(ctx, checkPlace{check.SHA, check.Name}, checks)
+		// A later sweep can still post it.
+		if slices.Contains(keys, check.Key) || err != nil && checks != nil {
 			return err
 		}
 	}

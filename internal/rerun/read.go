@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/gpurerun/gpu-rerun/internal/cause"
 	"github.com/gpurerun/gpu-rerun/internal/github"
-	"github.com/gpurerun/gpu-rerun/internal/joblog"
 	"github.com/gpurerun/gpu-rerun/internal/policy"
 	"github.com/gpurerun/gpu-rerun/internal/verdict"
 )
@@ -113,6 +110,12 @@ func (r Reader) judgeAttempt(ctx context.Context, run github.Run, jobs []github.
 	if !attempt.Ran {
 		return attempt
 	}
+	for _, job := range jobs {
+		attempt.JobNames = append(attempt.JobNames, job.Name)
+		for _, step := range job.Steps {
+			attempt.StepNames = append(attempt.StepNames, step.Name)
+		}
+	}
 	carried := carriedOver(run, jobs)
 	attempt.Duration, attempt.Ended = span(run, slices.DeleteFunc(slices.Clone(jobs), carried))
 
@@ -130,6 +133,10 @@ func (r Reader) judgeAttempt(ctx context.Context, run github.Run, jobs []github.
 		readers.Go(func() { results[i] = r.judgeJob(ctx, verdict.Attempt{Run: run.ID, Number: run.Attempt}, job) })
 	}
 	readers.Wait()
+	// A reporter's check cannot fail a run, so in a failed run with no other failure it is a job after all.
+	if jobs := where(results, func(result jobReading) bool { return !result.reporter }); len(jobs)+len(clones) > 0 || run.Conclusion != github.Failure {
+		results = jobs
+	}
 	for _, result := range results {
 		attempt.Failed = append(attempt.Failed, result.job)
 		reading.warn(result.annotationsErr)
@@ -159,102 +166,4 @@ func span(run github.Run, jobs []github.Job) (length time.Duration, end time.Tim
 		return 0, end
 	}
 	return max(end.Sub(cmp.Or(start, run.Created)), 0), end
-}
-
-type jobReading struct {
-	job                    policy.Job
-	annotationsErr, logErr error
-}
-
-func (j jobReading) obstacle() error {
-	if j.job.Stop == policy.ByUnknown && j.annotationsErr != nil {
-		return j.annotationsErr
-	}
-	if kind := github.KindOf(j.logErr); kind == github.NoPermission || kind == github.BadToken || kind == github.RateLimited {
-		return j.logErr
-	}
-	return nil
-}
-
-func (r Reader) judgeJob(ctx context.Context, attempt verdict.Attempt, job github.Job) jobReading {
-	result := jobReading{job: policy.Job{ID: job.ID, Name: job.Name, URL: job.URL, Started: job.Started, Completed: job.Completed}}
-	result.job.Interrupted = job.Conclusion != github.Failure
-	annotations, err := r.Client.Annotations(ctx, job.ID)
-	if github.KindOf(err) != github.NotFound {
-		result.annotationsErr = err
-	}
-	ending := endingOf(job.Conclusion, annotations)
-
-	var logged verdict.Job
-	if !ending.deliberate() {
-		logged, result.logErr = r.readLog(ctx, attempt, job, r.logWaits(job, ending))
-	}
-	kind := github.KindOf(result.logErr)
-	if result.logErr != nil {
-		logged = verdict.Job{Verdict: unreadLog(result.logErr)}
-	}
-	if banned, found := r.neverAnnotated(annotations); found && logged.Verdict.Reason != cause.NeverPattern {
-		logged.Verdict = banned
-	}
-	result.job.Records = logged.Records
-	result.job.LogUnread = result.logErr != nil && (kind != github.NotFound || ending == nil)
-	result.job.Verdict, result.job.Stop = ending.weigh(logged.Verdict)
-
-	// A log that exists and was not read might have overruled the annotation.
-	if result.logErr != nil && kind != github.NotFound && kind != github.Expired {
-		if result.job.Verdict = logged.Verdict; result.job.Stop == policy.ByFailFast {
-			result.job.Stop = policy.NotStopped
-		}
-	}
-	return result
-}
-
-// logWaits are the pauses between looks at a log that is not there.
-func (r Reader) logWaits(job github.Job, ending *ending) []time.Duration {
-	switch {
-	// Jobs that were cut short often have no log at all. A timed-out job's is worth waiting for.
-	case r.Settled, ending != nil && ending.cause != cause.Timeout:
-		return nil
-	case r.Client.Clock.Now().Sub(job.Completed) < justEnded:
-		return longWaits
-	default:
-		return briefWaits
-	}
-}
-
-func (r Reader) readLog(ctx context.Context, attempt verdict.Attempt, job github.Job, waits []time.Duration) (verdict.Job, error) {
-	options := joblog.Options{Attempt: attempt, RerunPatterns: r.RerunPatterns, NeverPatterns: r.NeverPatterns}
-	for _, step := range job.Steps {
-		options.Steps = append(options.Steps, joblog.ListedStep{Name: step.Name, Started: step.Started, Completed: step.Completed, Failed: step.Conclusion.Failed()})
-	}
-	options.Pool = func(jobPod string) *verdict.Verdict {
-		// The cluster has moved on since the job ran, so only a pod that the log names is looked for in it.
-		if jobPod == "" {
-			return nil
-		}
-		return r.Pool.jobPod(ctx, jobPod)
-	}
-	for try := 0; ; try++ {
-		var judged verdict.Job
-		var judgeErr error
-		err := r.Client.Log(ctx, job.ID, func(log io.Reader) { judged, judgeErr = joblog.Judge(log, options) })
-		if github.KindOf(err) != github.NotFound || try == len(waits) {
-			return judged, cmp.Or(err, judgeErr)
-		}
-		if err := github.Sleep(ctx, r.Client.Clock, waits[try]); err != nil {
-			return judged, err
-		}
-	}
-}
-
-func unreadLog(err error) verdict.Verdict {
-	message := fmt.Sprintf("The job's log is unreadable (%v).", err)
-	switch github.KindOf(err) {
-	case github.NotFound:
-		message = "GitHub has no log for this job."
-	case github.Expired:
-		message = "The job's log has expired."
-	default:
-	}
-	return verdict.Verdict{Cause: cause.Unknown, Reason: cause.Unreadable, Message: message, Source: verdict.FromLog}
 }

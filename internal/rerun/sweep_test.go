@@ -159,3 +159,48 @@ func TestSweepHoldsBackWorkOfUnknownSizeWhileNoGPUIsFree(t *testing.T) {
 		command(t, hub, "--workflows=e2e.yml", "--snapshot=../../testdata/clusters/"+dump+".json").want(t, 0, want[0], want[1])
 	}
 }
+
+func TestSweepsReachEveryOneOfManyRuns(t *testing.T) {
+	t.Parallel()
+	const runs, limit, reserve = 900, 1000, 200
+	hub := newHub(t)
+	hub.Behave(githubtest.Behaviour{RateLimit: limit})
+	for id := range int64(runs) {
+		addAged(hub, id+1, time.Duration(runs-id)*time.Minute+time.Hour, run{Jobs: []job{broken("e2e")}})
+	}
+	once := func() {
+		hub.ResetRateLimit()
+		before := hub.APICalls()
+		controller, _ := controllerFor(t, hub)
+		swept := controller.Sweep(t.Context(), rerun.Sweep{Workflows: []string{"e2e.yml"}, MaxReruns: 5})
+		// A run that was begun is finished, at the reserve's cost.
+		if calls := hub.APICalls() - before; swept.Err != nil || calls > limit-reserve+10 {
+			t.Fatalf("%d calls, error %v", calls, swept.Err)
+		}
+	}
+	// The runs take 5 calls each, so no order could do with fewer than 6 sweeps.
+	for sweeps := 0; len(hub.Checks()) < runs; sweeps++ {
+		if sweeps == 14 {
+			t.Fatalf("%d runs have a check after %d sweeps", len(hub.Checks()), sweeps)
+		}
+		once()
+	}
+	addAged(hub, runs+1, 10*time.Minute, run{Jobs: []job{starved("e2e")}})
+	if once(); len(hub.Reruns()) != 1 || len(hub.Checks()) != runs+1 {
+		t.Errorf("behind %d settled runs, the newest got reruns %v, and there are %d checks", runs, hub.Reruns(), len(hub.Checks()))
+	}
+}
+
+func TestListingKeepsTheReserve(t *testing.T) {
+	t.Parallel()
+	hub := newHub(t)
+	hub.Behave(githubtest.Behaviour{RateLimit: 10, PageSize: 2})
+	for id := range int64(40) {
+		addAged(hub, id+1, time.Hour, run{Jobs: []job{{Conclusion: "success"}}})
+	}
+	result := command(t, hub, "--workflows=e2e.yml")
+	result.want(t, 0, "skip", "sweep-incomplete")
+	if wantIn(t, result.summary, "rate limit"); hub.APICalls() != 8 {
+		t.Errorf("made %d of 10 calls, want 8", hub.APICalls())
+	}
+}

@@ -71,7 +71,7 @@ func (s *Server) getAttempt(r *http.Request) reply {
 }
 
 func (s *Server) listRuns(r *http.Request) reply {
-	workflow := r.PathValue("workflow")
+	workflow, query := r.PathValue("workflow"), r.URL.Query()
 	known := workflow == ""
 	var runs []object
 	newestFirst := slices.Clone(s.runs)
@@ -82,7 +82,10 @@ func (s *Server) listRuns(r *http.Request) reply {
 			continue
 		}
 		known = true
-		if s.behaviour.IgnoreFilters || len(runs) < maxFilteredRuns && each.passes(r) {
+		if each.Unlisted || each.Unindexed && (query.Has("branch") || query.Has("event") || query.Has("status")) {
+			continue
+		}
+		if s.behaviour.IgnoreFilters || (len(runs) < maxFilteredRuns || !query.Has("created")) && each.passes(r) {
 			runs = append(runs, s.runJSON(each, each.visible()))
 		}
 	}
@@ -98,10 +101,19 @@ func (s *Server) listWorkflows(r *http.Request) reply {
 	for _, each := range s.runs {
 		if !seen[each.workflowID] {
 			seen[each.workflowID] = true
-			workflows = append(workflows, object{"id": each.workflowID, "name": each.Name, "path": ".github/workflows/" + each.Workflow})
+			workflows = append(workflows, workflowJSON(each))
 		}
 	}
 	return s.page(r, "workflows", workflows)
+}
+
+func (s *Server) getWorkflow(r *http.Request) reply {
+	for _, each := range s.runs {
+		if workflow := r.PathValue("workflow"); workflow == each.Workflow || workflow == fmt.Sprint(each.workflowID) {
+			return ok(workflowJSON(each))
+		}
+	}
+	return notFound()
 }
 
 func (r *run) passes(request *http.Request) bool {

@@ -115,7 +115,7 @@ func (s *Server) Dispatches() []Dispatch { return snapshot(s, &s.dispatches) }
 func (s *Server) APICalls() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.countAPICalls()
+	return s.apiCalls
 }
 
 // MaxInFlight is the most requests that were ever waiting for an answer at once, on both hosts together.
@@ -129,16 +129,6 @@ func snapshot[T any](s *Server, items *[]T) []T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(*items)
-}
-
-func (s *Server) countAPICalls() int {
-	count := 0
-	for _, call := range s.calls {
-		if !call.LogHost {
-			count++
-		}
-	}
-	return count
 }
 
 // observe records each request, and applies latency and faults around next.
@@ -168,7 +158,9 @@ func (s *Server) observe(logHost bool, next http.Handler) http.Handler {
 func (s *Server) arrive(call Call) (Fault, time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.calls = append(s.calls, call)
+	if s.calls = append(s.calls, call); !call.LogHost {
+		s.apiCalls++
+	}
 	s.inFlight++
 	s.maxInFlight = max(s.maxInFlight, s.inFlight)
 	for _, fault := range s.faults {

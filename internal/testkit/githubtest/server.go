@@ -66,13 +66,14 @@ type Server struct {
 	signed    map[string]signedLog
 	faults    []*Fault
 
-	calls       []Call
-	inFlight    int
-	maxInFlight int
-	reruns      []Rerun
-	checks      []Check
-	comments    []Comment
-	dispatches  []Dispatch
+	calls                      []Call
+	apiCalls, callsBeforeReset int
+	inFlight                   int
+	maxInFlight                int
+	reruns                     []Rerun
+	checks                     []Check
+	comments                   []Comment
+	dispatches                 []Dispatch
 }
 
 // New starts a stand-in for github.com.
@@ -113,6 +114,13 @@ func (s *Server) Behave(b Behaviour) {
 	s.behaviour = b
 }
 
+// ResetRateLimit begins a new hour.
+func (s *Server) ResetRateLimit() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.callsBeforeReset = s.apiCalls
+}
+
 // reply is a handler's answer. A string body is a redirect's target.
 type reply struct {
 	status int
@@ -138,6 +146,7 @@ func (s *Server) routes() http.Handler {
 	route("GET", "", "", func(*http.Request) reply { return ok(repositoryJSON(Repository)) })
 	route("GET", "/actions/runs", "actions: read", s.listRuns)
 	route("GET", "/actions/workflows", "actions: read", s.listWorkflows)
+	route("GET", "/actions/workflows/{workflow}", "actions: read", s.getWorkflow)
 	route("GET", "/actions/workflows/{workflow}/runs", "actions: read", s.listRuns)
 	route("GET", "/actions/runs/{run}", "actions: read", s.getRun)
 	route("GET", "/actions/runs/{run}/attempts/{attempt}", "actions: read", s.getAttempt)
@@ -169,7 +178,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, permission strin
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	}
 	limit := orDefault(s.behaviour.RateLimit, 5000)
-	remaining := limit - s.countAPICalls()
+	remaining := limit - s.apiCalls + s.callsBeforeReset
 	w.Header().Set("X-Ratelimit-Limit", fmt.Sprint(limit))
 	w.Header().Set("X-Ratelimit-Remaining", fmt.Sprint(max(remaining, 0)))
 	w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(time.Now().Add(time.Hour).Unix()))

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -15,6 +16,12 @@ type Run struct {
 	ID int64
 	// Workflow is the file's name (e2e.yml), and Name the workflow's (E2E).
 	Workflow, Name string
+	// Title is the commit's or the pull request's. RunName takes its place, and that of the name too.
+	Title, RunName string
+	// ForeignPull is the number of a pull request that another repository has opened from its branch.
+	ForeignPull int
+	// Unindexed keeps it out of lists that are filtered by branch, event or status, and Unlisted out of all.
+	Unindexed, Unlisted bool
 	// Event is pull_request if PR is set, and otherwise push.
 	Event string
 	// Branch is "feature" if PR is set, and otherwise DefaultBranch.
@@ -55,6 +62,8 @@ type Job struct {
 	ListLag int
 	// Early is how long before its attempt it is said to have started.
 	Early time.Duration
+	// Reporter makes it a test reporter's check, which has no steps, runner or log.
+	Reporter bool
 }
 
 // Pull describes a pull request. Its defaults are those of a Run with PR set.
@@ -62,6 +71,7 @@ type Pull struct {
 	Number                      int
 	Closed                      bool
 	Branch, SHA, HeadRepository string
+	Title                       string
 }
 
 type run struct {
@@ -205,6 +215,9 @@ func (s *Server) place(a *attempt, jobs []Job) {
 	for _, spec := range jobs {
 		spec.ID, spec.Name = orDefault(spec.ID, s.newID()), orDefault(spec.Name, "e2e")
 		spec.Conclusion, spec.Duration = orDefault(spec.Conclusion, "failure"), orDefault(spec.Duration, defaultDuration)
+		if spec.Reporter {
+			spec.Steps, spec.LogStatus = []Step{}, http.StatusNotFound
+		}
 		placed := &job{Job: spec, created: a.started, started: a.started.Add(-spec.Early)}
 		if i := slices.IndexFunc(a.jobs[:earlier], func(j *job) bool { return j.Name == spec.Name }); i >= 0 {
 			a.jobs[i] = placed
@@ -225,6 +238,7 @@ func (a *attempt) finish() {
 			a.ended = end
 		}
 		switch {
+		case j.Reporter:
 		case j.Conclusion == "cancelled" && a.conclusion == "success":
 			a.conclusion = "cancelled"
 		case j.failed() && j.Conclusion != "cancelled":

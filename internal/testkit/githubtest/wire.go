@@ -1,7 +1,9 @@
 package githubtest
 
 import (
+	"cmp"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"strconv"
 	"strings"
@@ -50,11 +52,15 @@ func (s *Server) runJSON(r *run, a *attempt) object {
 	for _, pull := range s.pulls {
 		// GitHub lists every open pull request of the branch, and none for a fork.
 		if !pull.Closed && pull.Branch == r.Branch && pull.HeadRepository == Repository && r.HeadRepository == Repository {
-			pulls = append(pulls, object{"number": pull.Number, "head": object{"ref": pull.Branch, "sha": pull.SHA}})
+			pulls = append(pulls, linkedPullJSON(pull.Number, pull.Branch, pull.SHA, Repository))
 		}
 	}
+	if r.ForeignPull != 0 {
+		pulls = append(pulls, linkedPullJSON(r.ForeignPull, r.Branch, r.SHA, "stranger/serving"))
+	}
 	run := object{
-		"id": r.ID, "name": r.Name, "path": ".github/workflows/" + r.Workflow, "workflow_id": r.workflowID,
+		"id": r.ID, "name": cmp.Or(r.RunName, r.Name), "display_title": cmp.Or(r.RunName, r.Title, fmt.Sprint("Change ", r.number)),
+		"path": ".github/workflows/" + r.Workflow, "workflow_id": r.workflowID,
 		"run_number": r.number, "run_attempt": a.number, "event": r.Event, "html_url": r.url(),
 		"status": a.status(), "conclusion": nil, "head_branch": r.Branch, "head_sha": r.SHA, "pull_requests": pulls,
 		"created_at": stamp(r.Created), "run_started_at": stamp(a.started), "updated_at": stamp(a.started),
@@ -72,7 +78,7 @@ func (s *Server) jobsJSON(r *run, a *attempt) []object {
 		jobs = append(jobs, object{
 			"id": id, "name": name, "run_id": r.ID, "run_attempt": a.number, "head_sha": r.SHA,
 			"html_url": fmt.Sprintf("%s/job/%d", r.url(), id), "status": "in_progress", "conclusion": nil,
-			"created_at": stamp(created), "started_at": stamp(started), "completed_at": nil, "steps": []object{},
+			"created_at": stamp(created), "started_at": stamp(started), "completed_at": nil, "steps": []object{}, "labels": []string{}, "runner_name": nil,
 		})
 		return jobs[len(jobs)-1]
 	}
@@ -81,6 +87,9 @@ func (s *Server) jobsJSON(r *run, a *attempt) []object {
 			continue
 		}
 		listed := add(j.ID, j.Name, j.created, j.started)
+		if !j.Reporter {
+			listed["labels"], listed["runner_name"] = []string{"gpu"}, "gpu-runner-1"
+		}
 		if j.ListLag--; !j.running && j.ListLag < 0 {
 			listed["status"], listed["conclusion"], listed["completed_at"] = "completed", j.Conclusion, stamp(j.started.Add(j.Duration))
 			listed["steps"] = stepsJSON(j)
@@ -112,7 +121,23 @@ func stepsJSON(j *job) []object {
 
 func repositoryJSON(fullName string) object {
 	owner, name, _ := strings.Cut(fullName, "/")
-	return object{"full_name": fullName, "name": name, "owner": object{"login": owner}, "default_branch": DefaultBranch}
+	return object{
+		"id": crc32.ChecksumIEEE([]byte(fullName)), "full_name": fullName, "name": name, "owner": object{"login": owner}, "default_branch": DefaultBranch,
+		"custom_properties": object{"tier": "gold", "teams": []string{"serving", "platform"}},
+	}
+}
+
+// linkedPullJSON is a pull request as a run lists it.
+func linkedPullJSON(number int, branch, sha, base string) object {
+	brief := func(fullName string) object {
+		whole := repositoryJSON(fullName)
+		return object{"id": whole["id"], "name": whole["name"], "url": "https://api.github.example/repos/" + fullName}
+	}
+	return object{"number": number, "head": object{"ref": branch, "sha": sha, "repo": brief(Repository)}, "base": object{"ref": DefaultBranch, "repo": brief(base)}}
+}
+
+func workflowJSON(r *run) object {
+	return object{"id": r.workflowID, "name": r.Name, "path": ".github/workflows/" + r.Workflow}
 }
 
 func (p *Pull) state() string {
@@ -129,7 +154,7 @@ func (p *Pull) label() string {
 
 func pullJSON(p *Pull) object {
 	return object{
-		"number": p.Number, "state": p.state(),
+		"number": p.Number, "state": p.state(), "title": p.Title, "base": object{"ref": DefaultBranch, "repo": repositoryJSON(Repository)},
 		"head": object{"label": p.label(), "ref": p.Branch, "sha": p.SHA, "repo": repositoryJSON(p.HeadRepository)},
 	}
 }

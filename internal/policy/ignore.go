@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+)
+
+// matchGlob knows only * and ?, since job names are full of brackets.
+func matchGlob(glob, name string) bool {
+	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
+	matched, err := regexp.MatchString("(?s)^"+pattern+"$", name)
+	return err == nil && matched
+}
+
+func matchAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return matchGlob(glob, name) })
+}
+
+// stoppedOnPurpose reports whether ignore-steps covers every failed step of a job.
+func (r Rules) stoppedOnPurpose(job Job) bool {
+	other := slices.ContainsFunc(job.FailedSteps, func(step string) bool { return !matchAny(r.IgnoreSteps, step) })
+	return len(job.FailedSteps) > 0 && !other && !job.Interrupted && job.Verdict.Reason != cause.NeverPattern
+}
+
+// UnmatchedGlobs warns of each glob that names nothing in some attempts, if a job that is not ignored failed in them.
+func (r Rules) UnmatchedGlobs(attempts []Attempt) []string {
+	var jobs, steps, warnings []string
+	failed := false
+	for _, attempt := range attempts {
+		jobs, steps = append(jobs, attempt.JobNames...), append(steps, attempt.StepNames...)
+		failed = failed || len(r.Having(Blocking, attempt.Failed))+len(r.Having(Qualifying, attempt.Failed)) > 0
+	}
+	check := func(option, noun string, globs, names []string) {
+		slices.Sort(names)
+		names = slices.Compact(names)
+		for _, glob := range globs {
+			if failed && !slices.ContainsFunc(names, func(name string) bool { return matchGlob(glob, name) }) {
+				warnings = append(warnings, fmt.Sprintf("%s: %q matches no %s; a glob must match the whole name as GitHub shows it, and each goes on its own line", option, glob, noun))
+			}
+		}
+	}
+	check("ignore-jobs", "job", r.IgnoreJobs, jobs)
+	check("ignore-steps", "step", r.IgnoreSteps, steps)
+	return warnings
+}

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/gpurerun/gpu-rerun/internal/cause"
+	"github.com/gpurerun/gpu-rerun/internal/policy"
+	"github.com/gpurerun/gpu-rerun/internal/rerun"
+)
+
+func canRerunByHand(reason policy.Reason) bool {
+	return reason != policy.MergeQueue && reason != policy.TooOld && reason != policy.NotRerunnable
+}
+
+// nextStep tells the reader of a failure that stands what they can do about it.
+func (d *Doc) nextStep(o rerun.Outcome, shown policy.Job) {
+	stands := o.Decision.Action == policy.Fail || o.Decision.Reason == policy.Cancelled
+	if !stands || !canRerunByHand(o.Decision.Reason) {
+		return
+	}
+	advice := "Read the job's log. If the failure is not your change's, anyone with write access can rerun the failed jobs:"
+	switch v := shown.Verdict; {
+	case o.Decision.Reason == policy.Cancelled:
+		advice = "If the run is still wanted, anyone with write access can start its unfinished jobs again:"
+	case v.Reason == cause.RealFailure:
+		advice = "Fix the failure and push a commit. If you know the test to be flaky, anyone with write access can rerun the failed jobs:"
+	case v.Cause == cause.Unsatisfiable:
+		advice = "Change what the job asks for and push a commit. If the GPUs or their limits are changed instead, anyone with write access can rerun the failed jobs:"
+	case v.Cause == cause.Saturation:
+		advice = "Nothing here calls for a change to your code. Once GPUs are free, anyone with write access can rerun the failed jobs:"
+	case v.Cause == cause.Infrastructure:
+		advice = "Nothing here calls for a change to your code. Once the outage is over, anyone with write access can rerun the failed jobs:"
+	}
+	command := fmt.Sprintf("gh run rerun %d --failed", o.Run.ID)
+	if o.Run.Repository != "" {
+		command += " --repo " + o.Run.Repository
+	}
+	d.Heading("What to do next")
+	d.Paragraph(Plain(advice))
+	d.Listing("sh", command)
+}

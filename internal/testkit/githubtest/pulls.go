@@ -26,7 +26,7 @@ func (s *Server) getPull(r *http.Request) reply {
 	if pull == nil {
 		return notFound()
 	}
-	return ok(pullJSON(pull))
+	return ok(s.pullJSON(pull))
 }
 
 func (s *Server) listPulls(r *http.Request) reply {
@@ -35,7 +35,7 @@ func (s *Server) listPulls(r *http.Request) reply {
 	for _, pull := range s.pulls {
 		passes := (state == "all" || state == pull.state()) && (head == "" || head == pull.label())
 		if passes || s.behaviour.IgnoreFilters {
-			pulls = append(pulls, pullJSON(pull))
+			pulls = append(pulls, s.pullJSON(pull))
 		}
 	}
 	return s.page(r, "", pulls)

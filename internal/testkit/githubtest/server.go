@@ -45,6 +45,8 @@ type Behaviour struct {
 	NoAttemptJobs bool
 	// ChecksAmongJobs lists the checks created on a run's commit among its jobs.
 	ChecksAmongJobs bool
+	// NoMultiSelect leaves the repository's multi-select custom property out.
+	NoMultiSelect bool
 	// Denied are permissions that the token lacks, such as "actions: write".
 	Denied []string
 	// RateLimit is how many API calls are answered before the hourly limit is spent. 0 is 5,000.
@@ -143,7 +145,7 @@ func (s *Server) routes() http.Handler {
 			s.answer(w, r, permission, handle).write(w)
 		})
 	}
-	route("GET", "", "", func(*http.Request) reply { return ok(repositoryJSON(Repository)) })
+	route("GET", "", "", func(*http.Request) reply { return ok(s.repositoryJSON(Repository)) })
 	route("GET", "/actions/runs", "actions: read", s.listRuns)
 	route("GET", "/actions/workflows", "actions: read", s.listWorkflows)
 	route("GET", "/actions/workflows/{workflow}", "actions: read", s.getWorkflow)

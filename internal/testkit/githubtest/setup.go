@@ -186,7 +186,7 @@ func (s *Server) Event(runID int64) []byte {
 	defer s.mu.Unlock()
 	r := s.mustFindRun(runID)
 	payload, _ := json.Marshal(object{ // plain values always encode
-		"action": "completed", "workflow_run": s.runJSON(r, r.latest()), "repository": repositoryJSON(Repository),
+		"action": "completed", "workflow_run": s.runJSON(r, r.latest()), "repository": s.repositoryJSON(Repository),
 	})
 	return payload
 }

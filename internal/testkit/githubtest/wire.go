@@ -52,11 +52,11 @@ func (s *Server) runJSON(r *run, a *attempt) object {
 	for _, pull := range s.pulls {
 		// GitHub lists every open pull request of the branch, and none for a fork.
 		if !pull.Closed && pull.Branch == r.Branch && pull.HeadRepository == Repository && r.HeadRepository == Repository {
-			pulls = append(pulls, linkedPullJSON(pull.Number, pull.Branch, pull.SHA, Repository))
+			pulls = append(pulls, s.linkedPullJSON(pull.Number, pull.Branch, pull.SHA, Repository))
 		}
 	}
 	if r.ForeignPull != 0 {
-		pulls = append(pulls, linkedPullJSON(r.ForeignPull, r.Branch, r.SHA, "stranger/serving"))
+		pulls = append(pulls, s.linkedPullJSON(r.ForeignPull, r.Branch, r.SHA, "stranger/serving"))
 	}
 	run := object{
 		"id": r.ID, "name": cmp.Or(r.RunName, r.Name), "display_title": cmp.Or(r.RunName, r.Title, fmt.Sprint("Change ", r.number)),
@@ -64,7 +64,7 @@ func (s *Server) runJSON(r *run, a *attempt) object {
 		"run_number": r.number, "run_attempt": a.number, "event": r.Event, "html_url": r.url(),
 		"status": a.status(), "conclusion": nil, "head_branch": r.Branch, "head_sha": r.SHA, "pull_requests": pulls,
 		"created_at": stamp(r.Created), "run_started_at": stamp(a.started), "updated_at": stamp(a.started),
-		"repository": repositoryJSON(Repository), "head_repository": repositoryJSON(r.HeadRepository),
+		"repository": s.repositoryJSON(Repository), "head_repository": s.repositoryJSON(r.HeadRepository),
 	}
 	if a.conclusion != "" {
 		run["conclusion"], run["updated_at"] = a.conclusion, stamp(a.ended)
@@ -119,18 +119,22 @@ func stepsJSON(j *job) []object {
 	return steps
 }
 
-func repositoryJSON(fullName string) object {
+func (s *Server) repositoryJSON(fullName string) object {
 	owner, name, _ := strings.Cut(fullName, "/")
+	properties := object{"tier": "gold"}
+	if !s.behaviour.NoMultiSelect {
+		properties["teams"] = []string{"serving", "platform"}
+	}
 	return object{
 		"id": crc32.ChecksumIEEE([]byte(fullName)), "full_name": fullName, "name": name, "owner": object{"login": owner}, "default_branch": DefaultBranch,
-		"custom_properties": object{"tier": "gold", "teams": []string{"serving", "platform"}},
+		"custom_properties": properties,
 	}
 }
 
 // linkedPullJSON is a pull request as a run lists it.
-func linkedPullJSON(number int, branch, sha, base string) object {
+func (s *Server) linkedPullJSON(number int, branch, sha, base string) object {
 	brief := func(fullName string) object {
-		whole := repositoryJSON(fullName)
+		whole := s.repositoryJSON(fullName)
 		return object{"id": whole["id"], "name": whole["name"], "url": "https://api.github.example/repos/" + fullName}
 	}
 	return object{"number": number, "head": object{"ref": branch, "sha": sha, "repo": brief(Repository)}, "base": object{"ref": DefaultBranch, "repo": brief(base)}}
@@ -152,10 +156,10 @@ func (p *Pull) label() string {
 	return owner + ":" + p.Branch
 }
 
-func pullJSON(p *Pull) object {
+func (s *Server) pullJSON(p *Pull) object {
 	return object{
-		"number": p.Number, "state": p.state(), "title": p.Title, "base": object{"ref": DefaultBranch, "repo": repositoryJSON(Repository)},
-		"head": object{"label": p.label(), "ref": p.Branch, "sha": p.SHA, "repo": repositoryJSON(p.HeadRepository)},
+		"number": p.Number, "state": p.state(), "title": p.Title, "base": object{"ref": DefaultBranch, "repo": s.repositoryJSON(Repository)},
+		"head": object{"label": p.label(), "ref": p.Branch, "sha": p.SHA, "repo": s.repositoryJSON(p.HeadRepository)},
 	}
 }
 

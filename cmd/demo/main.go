@@ -1,4 +1,4 @@
-// Command demo runs the real commands through the whole story, on a recorded
+// Command demo runs the real commands through the whole story, on a saved
 // cluster and a stand-in for GitHub's API. It is not shipped.
 package main
 
@@ -47,13 +47,13 @@ func play(ctx context.Context, out io.Writer, width int) error {
 	hub := githubtest.New()
 	defer hub.Close()
 	var story strings.Builder
-	story.WriteString("This demo runs the real diagnose and rerun commands. The cluster is a recording of a real\n" +
-		"kube-scheduler, the test's output is made up, and GitHub is a stand-in on this machine.\n")
+	story.WriteString("This demo runs the real diagnose and rerun commands. The cluster and the test's\n" +
+		"output are made up, and GitHub is a stand-in on this machine.\n")
 
 	for i, s := range []scene{
-		{"A test times out. Its log says nothing of GPUs, but diagnose saw the cluster.", starvedRun, 1, rehearsal.BareTimeout, "nuisance", true},
-		{"The rerun is starved too.", starvedRun, 2, rehearsal.BareTimeout, "nuisance", false},
-		{"On another pull request, a test gets a wrong value on the same busy cluster.", brokenRun, 1, rehearsal.WrongValue, "nuisance", false},
+		{"A test times out. Its log says nothing of GPUs, but diagnose saw the cluster.", starvedRun, 1, rehearsal.BareTimeout, rehearsal.BusyMorning, true},
+		{"The rerun is starved too.", starvedRun, 2, rehearsal.BareTimeout, rehearsal.BusyMorning, false},
+		{"On another pull request, a test gets a wrong value on the same busy cluster.", brokenRun, 1, rehearsal.WrongValue, rehearsal.BusyMorning, false},
 	} {
 		summary, err := s.play(ctx, hub, width)
 		if err != nil {
@@ -67,7 +67,7 @@ func play(ctx context.Context, out io.Writer, width int) error {
 }
 
 func (s scene) play(ctx context.Context, hub *githubtest.Server, width int) (string, error) {
-	snapshot, err := rehearsal.RecordedCluster(s.cluster)
+	snapshot, err := rehearsal.Snapshot(s.cluster)
 	if err != nil {
 		return "", err
 	}

@@ -1,8 +1,9 @@
 # What changes the meaning of a shortage elsewhere in the log. A shortage names one of these under "revised".
 
+# Only from Kubernetes 1.34 on does the scheduler tell the two apart.
 - id: old-scheduler
   system: kubectl
-  explanation: Before 1.34, a full node and one that is too small read the same.
+  explanation: This cluster words a full node and one that is too small alike.
   literals: [server version]
   pattern: 'Server Version:.*v1\.(?:\d|[12]\d|3[0-3])\.'
   matches: 'Server Version: v1.30.4'

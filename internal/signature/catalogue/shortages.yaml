@@ -422,7 +422,7 @@
   system: kube-scheduler
   cause: unsatisfiable
   reason: too-large
-  explanation: No node is large enough for the pod, even when empty (Kubernetes 1.34 and later).
+  explanation: No node is large enough for the pod, even when empty.
   literals: [preemption is not helpful]
   reader: tally-too-large
   ends: placement

@@ -28,20 +28,23 @@ FAIL`
 FAIL`
 )
 
-// RecordedCluster finds a dump in the repository's testdata, from any folder of a checkout.
-func RecordedCluster(name string) (string, error) {
+// BusyMorning is the cluster of the demo and of the README's picture.
+const BusyMorning = "busy-morning.yaml"
+
+// Snapshot finds a file of the repository's testdata, from any folder of a checkout.
+func Snapshot(name string) (string, error) {
 	folder, err := os.Getwd()
 	for err == nil {
-		path := filepath.Join(folder, "testdata", "clusters", name+".json")
+		path := filepath.Join(folder, "testdata", name)
 		if _, err := os.Stat(path); err == nil {
 			return path, nil
 		}
 		if folder == filepath.Dir(folder) {
-			err = errors.New("it is not in testdata/clusters; run this inside a clone of the repository")
+			err = errors.New("it is not in testdata; run this inside a clone of the repository")
 		}
 		folder = filepath.Dir(folder)
 	}
-	return "", fmt.Errorf("the recorded cluster %s: %w", name, err)
+	return "", fmt.Errorf("the snapshot %s: %w", name, err)
 }
 
 // FailedJob is a job whose test step printed testOutput and failed, and whose next step diagnosed snapshot.

@@ -36,11 +36,11 @@ func drawAll(ctx context.Context, css, all, out string) error {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	for _, e := range []example{
-		{readmeCase, "nuisance", rehearsal.BareTimeout},
-		{"rack", "topology", rehearsal.BareTimeout},
-		{"kueue", "kueue-ray-workers-busy", rehearsal.BareTimeout},
-		{"never-fits", "too-large-busy", rehearsal.BareTimeout},
-		{"real-failure", "soft-taint", rehearsal.WrongValue},
+		{readmeCase, rehearsal.BusyMorning, rehearsal.BareTimeout},
+		{"rack", "clusters/topology.json", rehearsal.BareTimeout},
+		{"kueue", "clusters/kueue-ray-workers-busy.json", rehearsal.BareTimeout},
+		{"never-fits", "clusters/too-large-busy.json", rehearsal.BareTimeout},
+		{"real-failure", "clusters/soft-taint.json", rehearsal.WrongValue},
 		{"5000-nodes", "", rehearsal.BareTimeout},
 	} {
 		markdown, err := e.check(ctx, scratch)
@@ -89,7 +89,7 @@ func (e example) check(ctx context.Context, scratch string) (string, error) {
 // snapshot is the recorded cluster, or else 5,000 nodes of which none has 4 GPUs free.
 func (e example) snapshot(scratch string) (string, error) {
 	if e.cluster != "" {
-		return rehearsal.RecordedCluster(e.cluster)
+		return rehearsal.Snapshot(e.cluster)
 	}
 	const (
 		node = `{"kind":"Node","apiVersion":"v1","metadata":{"name":"gpu-%04d","labels":{"topology.kubernetes.io/zone":"zone-%d","nvidia.com/gpu.product":"NVIDIA-H100"}},

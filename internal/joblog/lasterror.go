@@ -81,10 +81,15 @@ func (r *search) read(said *saying) bool {
 		if r.plain++; r.lastWords == nil {
 			r.lastWords = r.step.endingAt(said, verdict.Unclear)
 			r.lastWords.isError = false
+		} else if r.plain == 2 && polling().MatchString(said.text) && polling().MatchString(r.lastWords.Quote.Text) {
+			r.lastWords.Kind = verdict.Symptom
 		}
 	}
 	return false
 }
+
+// polling is what a loop says on each round. If it said so twice and then nothing more, it gave up without a word.
+var polling = signature.Lazy(`(?i)^[^a-z]*(?:still )?waiting (?:for|on|until)\b`)
 
 func (r *search) takeShortage(said *saying, match signature.Match) bool {
 	wait, reach := said.wait, 0

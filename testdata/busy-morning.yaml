@@ -5,27 +5,27 @@ apiVersion: v1
 items:
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-a-01, labels: {kubernetes.io/hostname: gpu-a-01, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-a-01, labels: {kubernetes.io/hostname: gpu-a-01, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-a-02, labels: {kubernetes.io/hostname: gpu-a-02, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-a-02, labels: {kubernetes.io/hostname: gpu-a-02, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-a-03, labels: {kubernetes.io/hostname: gpu-a-03, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-a-03, labels: {kubernetes.io/hostname: gpu-a-03, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-b-01, labels: {kubernetes.io/hostname: gpu-b-01, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-b-01, labels: {kubernetes.io/hostname: gpu-b-01, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-b-02, labels: {kubernetes.io/hostname: gpu-b-02, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-b-02, labels: {kubernetes.io/hostname: gpu-b-02, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Node
   apiVersion: v1
-  metadata: {name: gpu-b-03, labels: {kubernetes.io/hostname: gpu-b-03, nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
+  metadata: {name: gpu-b-03, labels: {kubernetes.io/hostname: gpu-b-03, nvidia.com/gpu.product: NVIDIA-H200}}
   status: {allocatable: {cpu: "96", memory: 1000Gi, pods: "110", nvidia.com/gpu: "8"}, conditions: [{type: Ready, status: "True"}]}
 - kind: Pod
   apiVersion: v1

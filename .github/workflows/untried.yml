@@ -64,6 +64,11 @@ jobs:
       - run: test "$VERDICT" = "saturation fail" && gpu-rerun --version
         env:
           VERDICT: ${{ steps.diagnose.outputs.cause }} ${{ steps.diagnose.outputs.decision }}
+      - uses: ./native
+        with:
+          mode: run
+          command: test -n "$GPU_RERUN_NODE"
+          snapshot: ${{ env.CLUSTER }}
 
   job-start:
     if: inputs.try == 'job-start'

@@ -92,7 +92,7 @@ func fullCluster(nodes int, waiting func(node string) corev1.PodSpec) *state.Clu
 }
 
 // BenchmarkWorkloads times the verdict on 5,000 full nodes with 1,000 waiting Workloads
-// of many shapes, beside a tenth of both. The target is 12 times.
+// of many shapes, beside a tenth of both. BenchmarkQueuedSnapshot times the whole command on the like.
 func BenchmarkWorkloads(b *testing.B) {
 	for name, level := range map[string]string{"by-quota": "", "in-one-rack": "rack"} {
 		b.Run(name, func(b *testing.B) { compareWithTenth(b, queuedCluster(500, level), queuedCluster(5000, level)) })

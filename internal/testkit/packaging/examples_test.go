@@ -82,6 +82,8 @@ func complete(block string) string {
 		return head + "jobs:\n  example:\n    runs-on: ubuntu-latest\n    steps:\n" + indent(block, "      ")
 	case strings.HasPrefix(block, "steps:"):
 		return head + "jobs:\n  example:\n    runs-on: ubuntu-latest\n" + indent(block, "    ")
+	case strings.HasPrefix(block, "with:"):
+		return head + "jobs:\n  rerun:\n    uses: " + publicName + "/" + reusableWorkflow + "@main\n" + indent(block, "    ")
 	case jobMap.MatchString(block):
 		return head + "jobs:\n" + indent(block, "  ")
 	}
@@ -108,6 +110,10 @@ func TestExamplesGiveValidOptions(t *testing.T) {
 				for _, call := range append(job.Steps, job) {
 					if strings.HasPrefix(call.Uses, publicName) {
 						checkOptions(t, call)
+						// Whichever step fails first, its record must say what was tested.
+						if strings.Contains(shown.text, "  issue_comment:") && (call.With["pr"] == "" || call.With["sha"] == "") {
+							t.Errorf("a comment-triggered %s step lacks pr or sha", modeOf(call))
+						}
 						checked++
 					}
 				}

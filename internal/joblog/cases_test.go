@@ -134,6 +134,7 @@ var transformations = map[string]func(string) string{
 	"torchrun":              prefixed("[rank0]: "),
 	"GitLab":                eachLine(func(_, text string) string { return "2026-01-01T10:00:00.123456Z 01O " + text }),
 	"Buildkite":             eachLine(func(_, text string) string { return "\x1b_bk;t=1767261600123\a" + text }),
+	"no-break spaces":       func(log string) string { return strings.ReplaceAll(log, " ", "\u00a0") },
 	"invalid UTF-8":         eachLine(func(stamp, text string) string { return stamp + text + " \xff\xfe" }),
 	"JSON logger": eachLine(func(stamp, text string) string {
 		if !strings.Contains(text, "FailedScheduling") || tallyLine.MatchString(text) || strings.ContainsAny(text, "\"\x1b") || !strings.Contains(text, "pod/") {

@@ -171,12 +171,24 @@ func TestAllFailedJobsOfARunMustQualify(t *testing.T) {
 		"in a folder":     {zipped("logs/0_a.txt", starved, "logs/1_b.txt", script("e2e", timedOut, failed)), nil, cause.Other},
 		"from Windows":    {zipped(`logs\1_a.txt`, starved, `logs\2_b.txt`, "Current runner version: '2.329.0'\n"+script("e2e", timedOut, failed)), nil, cause.Other},
 		"gzipped job":     {zipped("0_a.txt", starved, "1_b.txt.gz", gzipped(broken)), nil, cause.Other},
+		"all gzipped":     {zipped("l/2_a.txt.gz", gzipped(broken), "l/3_b.txt.gz", gzipped(script("e2e", shortage, timedOut, failed))), nil, cause.Other},
+		"counted from 1":  {zipped("l/1_a.txt", broken, "l/2_b.txt", script("e2e", shortage, timedOut, failed)), nil, cause.Other},
+		"a timed prompt":  {"[12:03:44] me@box:~$ gh run view --log\n" + viewed("a", broken) + viewed("b", script("e2e", shortage, timedOut, failed)), nil, cause.Other},
+		"a job's steps":   {zipped("a/1_Set up job.txt", "ready\n", "a/2_e2e.txt", script("e2e", timedOut, failed), "a/3_dump.txt", script("dump", shortage)), nil, cause.Saturation},
 		"steps only":      {zipped("a/10_dump.txt", script("dump", shortage), "a/2_e2e.txt", script("e2e", timedOut, failed)), nil, cause.Saturation},
 		"rerun-on":        {zipped("0_a.txt", starved, "1_b.txt", lost), []cause.Cause{cause.Infrastructure}, cause.Saturation},
 	} {
 		if got := judged(t, c.file, Options{RerunOn: c.rerunOn}); got.Cause != c.want {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestAJobThatIsNotTextIsNotPassedOver(t *testing.T) {
+	starved := script("e2e", shortage, failed)
+	_, err := JudgeFile(strings.NewReader(zipped("0_a.txt", starved, "1_b.txt", strings.Repeat("a\x00\x00\x01", 99))), Options{})
+	if err == nil || !strings.Contains(err.Error(), `"1_b.txt" in the zip is not text`) {
+		t.Errorf("error = %v", err)
 	}
 }
 

@@ -22,7 +22,11 @@ var (
 	brokenList = regexp.MustCompile(`^\[\s*(?:(?:` + quotedItem + `)\s*(?:,|$)|(?:[^\[\]]|\[[^\[\]]*\])*,(?:[^\[\]]|\[[^\[\]]*\])*\]$|$)`)
 	// characterClass is a pattern such as [0-9] or [✗✘], in which no word is spelt.
 	characterClass = regexp.MustCompile(`^\[(?:[^\pL"',\[\]]|\pL-\pL|\\\pL)+\]$`)
-	dashedItem     = regexp.MustCompile(`^-\s+(` + quotedItem + `|.*?)(?:\s+#\s.*)?$`)
+	dashedItem     = regexp.MustCompile(`^-\s+(` + quotedItem + `|.*?)(?:\s+#.*)?$`)
+	// commented is a list or a quoted item with a YAML comment after it.
+	commented = regexp.MustCompile(`^(` + quotedItem + `|\[\s*(?:(?:` + flowItem + `)\s*,?\s*)+\])\s+#.*$`)
+	// mangledList has escaped quotes or bare brackets in its items, or is a dashed item whose quote never ends.
+	mangledList = regexp.MustCompile(`^\[\s*\\".*\\"\s*\]$|^\[[^\[\]"']*\pL\pL[^\[\]"']*\[[^:].*\]$|^-\s+(?:'[^']*|"[^"]*)$`)
 
 	errBrokenList = errors.New("is not a whole JSON or YAML list; write one value a line, with no brackets, dashes or quotes, or repeat the flag")
 )
@@ -36,8 +40,13 @@ func listItems(text string) ([]string, error) {
 	var items []string
 	for _, line := range lines {
 		line = strings.TrimSpace(line)
-		if item := dashedItem.FindStringSubmatch(line); item != nil {
-			line = item[1]
+		if mangledList.MatchString(line) {
+			return nil, errBrokenList
+		}
+		for _, wrapped := range []*regexp.Regexp{dashedItem, commented} {
+			if item := wrapped.FindStringSubmatch(line); item != nil {
+				line = item[1]
+			}
 		}
 		switch {
 		case quotedItems.MatchString(line), flowList.MatchString(line) && !characterClass.MatchString(line):

@@ -171,6 +171,8 @@ func TestListsAsPeopleTypeThem(t *testing.T) {
 		`"no cards left", "\d+ busy"`,
 		"- no cards left # from the launcher\n- \\d+ busy",
 		"  - 'no cards left'\n  - \"\\\\d+ busy\" # ours",
+		`["no cards left", "\d+ busy"] # ours`,
+		"\"no cards left\" # ours\n- \\d+ busy #theirs",
 		"“no cards left”\n'\\d+ busy'",
 	} {
 		got := parse(t, option.Rerun, option.Raw{"rerun-patterns": {text}, "never-rerun-patterns": {text}, "ignore-jobs": {text}, "workflows": {text}})
@@ -180,15 +182,26 @@ func TestListsAsPeopleTypeThem(t *testing.T) {
 			}
 		}
 	}
+	if got := parse(t, option.Rerun, option.Raw{"rerun-patterns": {`["busy [0-9]+"]`}}).RerunPatterns; fmt.Sprint(got) != "[busy [0-9]+]" {
+		t.Errorf("an item with brackets gave %q", got)
+	}
 	got := parse(t, option.Rerun, option.Raw{"events": {"[push, schedule]"}, "rerun-on": {"[]"}})
 	if !slices.Equal(got.Budget.Events, []string{"push", "schedule"}) || !slices.Equal(got.RerunOn, []cause.Cause{cause.Saturation}) {
 		t.Errorf("events = %q, rerun-on = %q", got.Budget.Events, got.RerunOn)
 	}
 }
 
+func TestMangledListsAreRefused(t *testing.T) {
+	for _, text := range []string{`[\"bad sum\"]`, `[checksum [a-z]+]`, `- 'bad sum`, `["bad sum", "lost"`} {
+		if _, problems := option.Parse(option.Diagnose, option.Raw{"never-rerun-patterns": {text}}, inActions); !strings.Contains(problems.Error(), "one value a line") {
+			t.Errorf("%s gave %q", text, problems)
+		}
+	}
+}
+
 func TestPatternsThatOnlyLookLikeLists(t *testing.T) {
 	for _, text := range []string{
-		`[0-9]+ busy`, `[Nn]o cards, [0-9]`, `["']busy["']`, `"reason": "Unschedulable"`, `--- FAIL: TestData`, `[✗✘]`, `\[ERROR\]`, `\"busy\"`, `#12 ERROR`,
+		`[0-9]+ busy`, `[Nn]o cards, [0-9]`, `["']busy["']`, `"reason": "Unschedulable"`, `--- FAIL: TestData`, `[✗✘]`, `\[ERROR\]`, `\"busy\"`, `#12 ERROR`, `[[:alpha:]] busy [0-9]`,
 	} {
 		if got := parse(t, option.Explain, option.Raw{"log": {"-"}, "rerun-patterns": {text}}).RerunPatterns; len(got) != 1 || got[0].String() != text {
 			t.Errorf("%s gave %q", text, got)

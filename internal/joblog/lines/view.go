@@ -4,7 +4,7 @@ import "strings"
 
 // viewPrefix is the "job<tab>step<tab>" that gh puts before each line.
 type viewPrefix struct {
-	// absent is set once a line has shown that the log is not gh's.
+	// absent is set once the first lines have shown that the log is not gh's.
 	absent     bool
 	job, whole string
 }
@@ -23,7 +23,7 @@ func (r *reader) cutViewPrefix(text string) string {
 		stamp, _ := cutTime(trimDebris(rest))
 		known := view.whole != "" && job == view.job || step == "UNKNOWN STEP" || step == "Set up job" || strings.HasPrefix(rest, "##[")
 		if own, _ := cutTime(text); !found || own != "" || stamp == "" && !known {
-			view.absent = view.whole == "" && (own != "" || r.line.Number > linesBeforeView)
+			view.absent = view.whole == "" && r.line.Number > linesBeforeView
 			return text
 		}
 		r.endStep()

@@ -56,7 +56,11 @@ func readZip(file *io.SectionReader, handler Handler) error {
 			switch err := readZipped(part, &left, handler); {
 			case err == nil:
 				read = nil
-			case !errors.Is(err, ErrEmpty) && !errors.Is(err, ErrBinary):
+			case errors.Is(err, ErrEmpty), errors.Is(err, ErrBinary) && !strings.HasSuffix(strings.TrimSuffix(part.Name, ".gz"), ".txt"):
+			case errors.Is(err, ErrBinary):
+				// It may be the job with the real failure.
+				return fmt.Errorf("%q in the zip is not text; save it in UTF-8, or take it out", part.Name)
+			default:
 				return fmt.Errorf("%q in the zip: %w", part.Name, err)
 			}
 		}
@@ -123,14 +127,15 @@ func jobsIn(files []*zip.File) []zippedJob {
 	return jobs
 }
 
-// areSteps reports whether sorted files are one job's: steps count from 1, and the runner greets only in the first.
+// areSteps reports whether sorted files are one job's. Its first step is the runner's own, and only that has
+// the runner's greeting. In doubt they are jobs, since then every failure among them counts.
 func areSteps(files []*zip.File) bool {
-	if first, _ := numbered(files[0].Name); first == 0 {
-		return false
+	if number, name := numbered(files[0].Name); number <= 1 || strings.HasSuffix(files[0].Name, ".gz") {
+		return name == "Set up job"
 	}
 	last, err := files[len(files)-1].Open()
 	if err != nil {
-		return true
+		return false
 	}
 	defer last.Close()
 	head, _ := bufio.NewReader(last).Peek(128) // a shorter file is all head

@@ -39,6 +39,8 @@ type snapshotList struct {
 	untypedBytes int
 	items        int
 	page         metav1.ListMeta
+	// lastItem tells what a page holds if its own kind is only List.
+	lastItem metav1.TypeMeta
 }
 
 func (l *snapshotList) learn(fields wire.JSONFields) {
@@ -114,6 +116,7 @@ func (f *snapshotFile) readItem(raw []byte, list *snapshotList) error {
 	case strings.HasSuffix(own.Kind, "List"):
 		return f.readDocument(wire.NewJSONStream(bytes.NewReader(raw)), &snapshotList{depth: list.depth + 1})
 	case own.Kind != "":
+		list.lastItem = own
 		return f.readObject(raw, own)
 	case list.itemType().Kind != "":
 		return f.readObject(raw, list.itemType())

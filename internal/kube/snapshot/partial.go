@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,23 +13,26 @@ import (
 type pages struct {
 	// least is how many objects there are, by a page that has a next.
 	least int
-	// counted is set if such a page told how many follow, and ended if a last page was seen.
-	counted, ended bool
+	// counted is set if such a page told how many follow.
+	counted bool
+	// version is the resourceVersion that the pages of one list share, and ended has those of every last page.
+	version string
+	ended   []string
 }
 
 func (s *reader) notePage(list *snapshotList) {
-	resource := resourceOfType(list.itemType())
+	resource := cmp.Or(resourceOfType(list.itemType()), resourceOfType(list.lastItem))
 	if resource == nil {
 		return
 	}
 	p := s.pages[resource.Kind]
 	switch page := list.page; {
 	case page.Continue == "":
-		p.ended = true
+		p.ended = append(p.ended, page.ResourceVersion)
 	case page.RemainingItemCount != nil:
 		p.least, p.counted = max(p.least, list.items+int(*page.RemainingItemCount)), true
 	default:
-		p.least = max(p.least, list.items+1)
+		p.least, p.version = max(p.least, list.items+1), page.ResourceVersion
 	}
 	s.pages[resource.Kind] = p
 }
@@ -41,7 +45,7 @@ func (s *reader) missingPages(namespaces []string) (gaps []state.Gap) {
 	}
 	for _, resource := range wire.Resources {
 		p := s.pages[resource.Kind]
-		if p.least == 0 || kept[resource.Kind] >= p.least && (p.counted || p.ended) {
+		if p.least == 0 || kept[resource.Kind] >= p.least && (p.counted || slices.Contains(p.ended, p.version)) {
 			continue
 		}
 		gap := state.Gap{Kind: resource.Kind, Message: fmt.Sprintf("The snapshot has only some pages of the list of %s. Save it with `kubectl get`, which joins them.", resource.Kind.Plural())}

@@ -225,6 +225,8 @@ func TestUsageIsUnknownUntilEveryPageIsGiven(t *testing.T) {
 	uncounted := page("a", `"continue":"x"`) + page("b", `"continue":"y"`)
 	for text, missing := range map[string]bool{
 		first: true, first + second: true, first + last: true, uncounted: true,
+		`{"kind":"List","metadata":{"continue":"x"},"items":[{"kind":"Pod","apiVersion":"v1","metadata":{"name":"a"}}]}`: true,
+		page("a", `"continue":"x","resourceVersion":"7"`) + page("other", `"resourceVersion":"9"`):                       true,
 		first + second + last: false, uncounted + last: false, last: false,
 	} {
 		if cluster := lab.Must(loadText(t, text)); cluster.Missing(state.KindPods, "") != missing {

@@ -20,8 +20,8 @@ func (r Run) follows(other Run) bool {
 
 var wholeNumber = regexp.MustCompile(`\b\d+\b`)
 
-// SupersedesOn reports whether r is a later, unskipped run for pull, which other tested on a comment.
-// Such runs all have the default branch and no pull request, so only their titles tell them apart.
+// SupersedesOn reports whether r is a later, unskipped run for pull, which other tested.
+// Comment-triggered runs all have the default branch and no pull request, so only their titles tell them apart.
 func (r Run) SupersedesOn(pull Pull, other Run) bool {
 	namesPull := func(run Run) bool {
 		return slices.Contains(wholeNumber.FindAllString(run.Title, -1), strconv.Itoa(pull.Number))
@@ -30,11 +30,13 @@ func (r Run) SupersedesOn(pull Pull, other Run) bool {
 	switch {
 	case !r.follows(other) || r.Conclusion == Skipped:
 		return false
+	case other.Event == "pull_request_target" && other.SHA == pull.SHA && r.Event == other.Event:
+		return r.Supersedes(other) // GitHub has given these the pull request's own branch
 	case r.Event != other.Event:
 		return r.SHA == pull.SHA && r.Event != "push"
 	case r.Title != "" && (r.Title == other.Title || r.Title == pull.Title):
 		return true
-	case other.Title != pull.Title && namesPull(other):
+	case other.Title != pull.Title && namesPull(other) && wholeNumber.MatchString(r.Title):
 		return namesPull(r)
 	default:
 		// A run-name without the number could be any pull request's, so whatever could be cancelled counts.

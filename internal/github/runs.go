@@ -121,36 +121,36 @@ func (c *Client) eachRunPage(ctx context.Context, workflow string, query url.Val
 // If the rate limit gets Low, it returns the newest of them with ErrReserve.
 func (c *Client) RunsSince(ctx context.Context, workflow string, since time.Time) ([]Run, error) {
 	// GitHub ends a filtered list here, so a longer one is read in windows.
-	const maxFilteredRuns = 1000
+	const windowRuns = 1000
 	var runs []Run
 	seen := map[int64]bool{}
 	if since.Unix() < 0 {
 		since = time.Unix(0, 0) // GitHub's search knows no earlier date
 	}
-	from := since.UTC().Format(time.RFC3339)
-	for window := ">=" + from; ; {
+	// The first window has no filter, since the search index may lack the latest runs.
+	for query := (url.Values{}); ; {
 		if c.Quota().Low() {
 			return runs, ErrReserve
 		}
-		listed, before, spared := 0, len(runs), false
-		err := c.eachRunPage(ctx, workflow, url.Values{"created": {window}}, func(page []Run) bool {
+		listed, before, reached, spared := 0, len(runs), false, false
+		err := c.eachRunPage(ctx, workflow, query, func(page []Run) bool {
 			listed += len(page)
 			for _, run := range page {
 				if !seen[run.ID] && !run.Created.Before(since) {
 					seen[run.ID], runs = true, append(runs, run)
 				}
 			}
-			done := page[len(page)-1].Created.Before(since)
-			spared = !done && c.Quota().Low()
-			return done || spared
+			reached = page[len(page)-1].Created.Before(since)
+			spared = !reached && c.Quota().Low()
+			return reached || spared || before == 0 && listed == windowRuns
 		})
 		if spared {
 			return runs, ErrReserve
 		}
-		if err != nil || listed != maxFilteredRuns || len(runs) == before {
+		if err != nil || reached || listed != windowRuns || len(runs) == before {
 			return runs, err
 		}
-		window = from + ".." + runs[len(runs)-1].Created.UTC().Format(time.RFC3339)
+		query.Set("created", since.UTC().Format(time.RFC3339)+".."+runs[len(runs)-1].Created.UTC().Format(time.RFC3339))
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 )
 
-// matchGlob knows only * and ?, since job names are full of brackets.
+// matchGlob knows only * and ?, since job names are full of brackets. A glob such as [gate] was read as a list of one.
 func matchGlob(glob, name string) bool {
 	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
-	matched, err := regexp.MatchString("(?s)^"+pattern+"$", name)
+	matched, err := regexp.MatchString(`(?s)^(?:`+pattern+`|\[`+pattern+`\])$`, name)
 	return err == nil && matched
 }
 

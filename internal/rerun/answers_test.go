@@ -1,6 +1,7 @@
 package rerun_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +40,9 @@ func TestNewerCommentRuns(t *testing.T) {
 	t.Parallel()
 	const title = "Shard the cache"
 	done := []job{{Conclusion: "success"}}
+	targeted := func(title, branch, sha string) run {
+		return run{Event: "pull_request_target", Title: title, Branch: branch, SHA: sha, Jobs: done}
+	}
 	for name, c := range map[string]struct {
 		own, newer run
 		want       policy.Reason
@@ -52,6 +56,9 @@ func TestNewerCommentRuns(t *testing.T) {
 		"run-name with the number":    {run{RunName: "#7 for ann"}, run{RunName: "#7 for bo", Running: true}, policy.NewerRun},
 		"run-name with another":       {run{RunName: "#7 for ann"}, run{RunName: "#77 for ann", Running: true}, policy.Qualifies},
 		"run-name without a number":   {run{RunName: "for ann"}, run{RunName: "for bo", Running: true}, policy.NewerRun},
+		"the number by chance":        {run{RunName: "/test cuda 7"}, run{RunName: "/test all", Running: true}, policy.NewerRun},
+		"a target run, retitled":      {targeted("Old", "feature", otherSHA), targeted("New", "feature", otherSHA), policy.NewerRun},
+		"a target run's namesake":     {targeted(title, "feature", otherSHA), targeted(title, "other", githubtest.DefaultSHA), policy.Qualifies},
 		"nothing there to cancel":     {run{RunName: "for ann"}, run{RunName: "for bo", Jobs: done}, policy.Qualifies},
 		"a label started it too":      {run{Title: title}, run{Event: "pull_request", SHA: otherSHA, Running: true}, policy.NewerRun},
 		"another workflow's, as ever": {run{Title: title}, run{Title: title, Workflow: "docs.yml", Running: true}, policy.Qualifies},
@@ -60,15 +67,13 @@ func TestNewerCommentRuns(t *testing.T) {
 			t.Parallel()
 			hub := newHub(t)
 			hub.SetPull(githubtest.Pull{Number: 7, SHA: otherSHA, Title: title})
-			c.own.ID, c.own.Event = runID, "issue_comment"
+			c.own.ID, c.own.Event = runID, cmp.Or(c.own.Event, "issue_comment")
 			c.own.Jobs = []job{recorded("e2e", 1, verdict.Record{PR: 7, SHA: otherSHA})}
-			if c.newer.Created = time.Now(); c.newer.Event == "" {
-				c.newer.Event = "issue_comment"
-			}
+			c.newer.Created, c.newer.Event = time.Now(), cmp.Or(c.newer.Event, "issue_comment")
 			hub.AddRun(c.own)
 			hub.AddRun(c.newer)
 			controller, _ := controllerFor(t, hub)
-			controller.Rules.Events = []string{"issue_comment"}
+			controller.Rules.Events = []string{c.own.Event}
 			decide(t, hub, controller, c.want)
 		})
 	}
@@ -156,6 +161,7 @@ func TestIgnoreSteps(t *testing.T) {
 		"nothing else failed":    {[]job{stoppedIn("b", health)}, "--ignore-steps=*check-health", "fail", "only-ignored", false},
 		"a mistyped step":        {[]job{starved("a"), stoppedIn("b", health)}, "--ignore-steps=check-health", "fail", "mixed", true},
 		"a mistyped job":         {[]job{starved("a"), stoppedIn("gate", "Sum up")}, "--ignore-jobs=gate, lint", "fail", "mixed", true},
+		"a name in brackets":     {[]job{starved("a"), stoppedIn("[gate]", "Sum up")}, "--ignore-jobs=[gate]", "rerun", "qualifies", false},
 		"a job that has passed":  {[]job{starved("a"), {Name: "gate", Conclusion: "success"}}, "--ignore-jobs=gate", "rerun", "qualifies", false},
 		"a step that has passed": {[]job{starved("a"), stoppedIn("b", "Test")}, "--ignore-steps=Set up*", "fail", "mixed", false},
 	} {

@@ -118,7 +118,7 @@ func TestSweepGoesByWhenARunEnded(t *testing.T) {
 	hub := newHub(t)
 	addAged(hub, 1, 60*time.Hour, run{PR: 1, HeadRepository: "visitor/serving"})
 	hub.FinishAttempt(1, starved("e2e")) // approved only now
-	addAged(hub, 2, 3*time.Hour, run{Jobs: []job{{Log: starvedLog, Duration: 150 * time.Minute}}})
+	addAged(hub, 2, 3*time.Hour, run{Unindexed: true, Jobs: []job{{Log: starvedLog, Duration: 150 * time.Minute}}})
 	addAged(hub, 3, 3*time.Hour, run{Jobs: []job{starved("e2e")}})
 	command(t, hub, "--workflows=e2e.yml", "--since=1h").want(t, 0, "rerun", "qualifies")
 	if diff := cmp.Diff([]githubtest.Rerun{{Run: 1, Attempt: 2}, {Run: 2, Attempt: 1}}, hub.Reruns()); diff != "" {

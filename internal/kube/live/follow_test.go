@@ -82,8 +82,15 @@ func TestFollowBacksOffIfEveryWatchExpires(t *testing.T) {
 	server := clustertest.Start(t)
 	refuse(server, 410, "too old", isWatch)
 	startFollowing(t, server)
+	lab.Eventually(t, func(context.Context) error {
+		if server.Lists("/api/v1/pods") < 2 {
+			return errors.New("the pods were not listed again")
+		}
+		return nil
+	})
+	before := server.Lists("/api/v1/pods")
 	time.Sleep(500 * time.Millisecond)
-	if lists := server.Lists("/api/v1/pods"); lists > 4 {
+	if lists := server.Lists("/api/v1/pods") - before; lists > 3 {
 		t.Errorf("%d lists", lists)
 	}
 }

@@ -82,7 +82,7 @@ func (s *Server) listRuns(r *http.Request) reply {
 			continue
 		}
 		known = true
-		if each.Unlisted || each.Unindexed && (query.Has("branch") || query.Has("event") || query.Has("status")) {
+		if each.Unlisted || each.Unindexed && (query.Has("branch") || query.Has("event") || query.Has("status") || query.Has("created")) {
 			continue
 		}
 		if s.behaviour.IgnoreFilters || (len(runs) < maxFilteredRuns || !query.Has("created")) && each.passes(r) {

@@ -20,7 +20,7 @@ type Run struct {
 	Title, RunName string
 	// ForeignPull is the number of a pull request that another repository has opened from its branch.
 	ForeignPull int
-	// Unindexed keeps it out of lists that are filtered by branch, event or status, and Unlisted out of all.
+	// Unindexed keeps it out of filtered lists, and Unlisted out of all.
 	Unindexed, Unlisted bool
 	// Event is pull_request if PR is set, and otherwise push.
 	Event string

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -120,12 +121,16 @@ func answersOf(t *testing.T, program string) []string {
 	defer hub.Close()
 	hub.Behave(githubtest.Behaviour{NoMultiSelect: true}) // the first release cannot decode it
 	hub.AddRun(githubtest.Run{ID: run, Jobs: []githubtest.Job{job}})
+	hub.AddRun(githubtest.Run{ID: run + 1, Workflow: "unlisted.yml", Jobs: []githubtest.Job{job}})
+	hub.Inject(githubtest.Fault{Match: "runs/4712/", Status: http.StatusUnprocessableEntity})
 
 	var lines []string
 	for _, call := range []string{
 		"inventory --snapshot nuisance.json --show-tenants", "inventory --snapshot topology.json", "inventory --snapshot mig.json",
 		"inventory --snapshot time-slicing.json", "inventory --snapshot cordoned.json", "inventory --snapshot missing.json",
 		"diagnose -n ci --snapshot nuisance.json", "diagnose -n ci --snapshot kueue-rack-busy.json --exit-code",
+		"inventory --snapshot no-nodes.json", "inventory --snapshot terminating.json", "diagnose -n others --snapshot all-busy.json --since 1s",
+		"explain ../logs/other-own-words-then-recovered.log", "history --workflows unlisted.yml",
 		"wait --snapshot nuisance.json", "wait --snapshot all-busy.json", "wait --snapshot all-busy.json --gpus 99", "wait --gpus many",
 		"watch -- false", "explain LOG --exit-code", "explain LOG -n ci --snapshot nuisance.json",
 		"rerun --run-id 4711 --dry-run", "rerun --workflows e2e.yml --dry-run", "history --workflows e2e.yml",

@@ -22,7 +22,7 @@ inputs:
     description: "Where the GPUs are: `kubernetes`, `host` for the runner's own cards, or `slurm`."
     default: "kubernetes"
   resource:
-    description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found. One a line."
+    description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found, of which `run` and `wait` take one kind. One a line."
   show-tenants:
     description: "Name the namespaces that hold GPUs, or on a host the programs."
     default: "false"

@@ -29,6 +29,7 @@ jobs:
           mode: run
           command: ./test/e2e.sh # it finds GPU_RERUN_NODE and GPU_RERUN_AFFINITY in its environment
           namespace: ci
+          selector: run=${{ github.run_id }} # the test puts this label on its pods
           gpus: 1
           pods: 2
           same-domain: kubernetes.io/hostname

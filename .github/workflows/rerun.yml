@@ -17,7 +17,7 @@ on:
         type: string
         default: "text"
       resource:
-        description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found. One a line."
+        description: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found, of which `run` and `wait` take one kind. One a line."
         type: string
       show-tenants:
         description: "Name the namespaces that hold GPUs, or on a host the programs."

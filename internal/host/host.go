@@ -122,7 +122,13 @@ func (p *Pool) Wait(ctx context.Context, patience backend.Patience) (backend.Out
 	if err != nil {
 		return backend.Outlook{Finding: backend.Unreadable(subject, err)}, err
 	}
-	return w.wait(ctx, patience, w.peek)
+	outlook, err := w.wait(ctx, patience, w.peek)
+	if outlook.Fits {
+		// The job holds no card, so a later lack of memory may still be someone else's doing.
+		outlook.Verdict.RuledOut, outlook.Inventory = nil, new(w.machine.inventory(nil))
+		outlook.Verdict.Message = fmt.Sprintf("There is room for %s with %s of memory free.", w.machine.need(), p.FreeMemory)
+	}
+	return outlook, err
 }
 
 func (w *waiter) wait(ctx context.Context, patience backend.Patience, look func() error) (backend.Outlook, error) {
@@ -151,6 +157,8 @@ func (w *waiter) wait(ctx context.Context, patience backend.Patience, look func(
 	}
 	if o.Fits {
 		o.Node = w.machine.name
+	} else if o.Verdict.Cause == cause.Saturation {
+		o.Verdict.Notes = slices.Concat(w.machine.queueNotes(w.Server, time.Now()), o.Verdict.Notes)
 	}
 	return o, nil
 }

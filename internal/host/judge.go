@@ -90,9 +90,9 @@ func (m machine) judge() (given, wanted []card, v verdict.Verdict) {
 	case short(healthy):
 		return nil, nil, because(cause.Infrastructure, cause.CardLost, "the driver has taken %d of %d out of service", len(large)-len(healthy), len(large))
 	case short(reachable):
-		return nil, healthy, because(cause.GPUMemory, cause.MemoryHeld, "something outside the queue holds the memory of %d of the %d", len(healthy)-len(reachable), len(healthy))
+		return nil, healthy, because(cause.GPUMemory, cause.MemoryHeld, "something outside the queue holds the memory of %s, which leaves %d", pool.Count(len(healthy)-len(reachable), "card"), len(reachable))
 	case short(free):
-		return nil, healthy, because(cause.Saturation, cause.Queued, "other runs have them, or came earlier")
+		return nil, healthy, because(cause.Saturation, cause.Queued, "other runs have the cards, or came earlier")
 	}
 	given = slices.Concat(where(free, card.isMeasured), where(free, func(c card) bool { return !c.isMeasured() }))[:m.GPUs]
 	return given, healthy, verdictOnGiven(given)

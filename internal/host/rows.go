@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpurerun/gpu-rerun/internal/pool"
 )
@@ -69,4 +70,13 @@ func (m machine) turns(server string) []pool.Turn {
 		turns = append(turns, turn)
 	}
 	return turns
+}
+
+// queueNotes say who was ahead of a run whose turn never came.
+func (m machine) queueNotes(server string, now time.Time) []string {
+	notes := []string{pool.PlaceAmong(m.turns(server))}
+	if i := slices.IndexFunc(m.ahead, func(t ticket) bool { return len(t.Holds) > 0 }); i >= 0 {
+		notes = append(notes, "The earliest of the runs that have cards arrived "+pool.Span(max(now.Sub(m.ahead[i].Arrived), 0))+" ago.")
+	}
+	return notes
 }

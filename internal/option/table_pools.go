@@ -16,7 +16,7 @@ func poolOptions() []Spec {
 		},
 		{
 			Name: "resource", Kind: List, Placeholder: "NAME", commas: true, Commands: readers, Backends: []Backend{Kubernetes, Host},
-			Help: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found.",
+			Help: "Accelerator resources or DRA drivers to count, such as `nvidia.com/gpu`. On a host, `gpu` or `mig`. Default: every accelerator found, of which `run` and `wait` take one kind.",
 			set:  addResource,
 		},
 		{

@@ -9,6 +9,9 @@ import (
 func ByRelevance(rows []Row) []Row {
 	sorted := slices.Clone(rows)
 	slices.SortStableFunc(sorted, func(a, b Row) int {
+		if a.Card != nil && b.Card != nil {
+			return 0 // a machine's cards are few, and read best by their numbers
+		}
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(b.KnownFree(), a.KnownFree()))
 	})
 	return sorted

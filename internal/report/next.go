@@ -28,6 +28,8 @@ func (d *Doc) nextStep(o rerun.Outcome, shown policy.Job) {
 		advice = "Change what the job asks for and push a commit. If the GPUs or their limits are changed instead, anyone with write access can rerun the failed jobs:"
 	case v.Cause == cause.Saturation:
 		advice = "Nothing here calls for a change to your code. Once GPUs are free, anyone with write access can rerun the failed jobs:"
+	case v.Cause == cause.GPUMemory:
+		advice = "Ask whoever runs the machine what holds the card's memory. Once that has ended, anyone with write access can rerun the failed jobs:"
 	case v.Cause == cause.Infrastructure:
 		advice = "Nothing here calls for a change to your code. Once the outage is over, anyone with write access can rerun the failed jobs:"
 	}

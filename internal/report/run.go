@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -37,10 +36,7 @@ func OfRun(o backend.Outcome, limit time.Duration, rules verdict.Rules) Result {
 
 func runDoc(o backend.Outcome, limit time.Duration) *Doc {
 	v, d := o.Verdict, &Doc{}
-	story := Line{Plainf("The job waited %s, of at most %s, and was not given GPUs.", pool.Span(o.Waited), pool.Span(limit))}
-	if o.Fits {
-		story = Line{Plainf("The job waited %s for GPUs, and was given ", pool.Span(o.Waited)), Code(cmp.Or(o.Node, "some")), Plainf(". It ended with exit code %d.", o.ExitCode)}
-	}
+	story := storyOf(o, limit)
 	switch {
 	case o.ExitCode == 0:
 		d.Headline(Good, "The command passed.")
@@ -54,9 +50,28 @@ func runDoc(o backend.Outcome, limit time.Duration) *Doc {
 		d.Headline(poolHeadline(v))
 	}
 	d.Paragraph(story...)
-	d.Paragraph(append(Explanation(v), Plain(sawOnlyThePool))...)
+	d.Paragraph(poolExplanation(v)...)
 	d.findings(v, o.Inventory)
 	return d
+}
+
+// storyOf says what became of the wait and the command.
+func storyOf(o backend.Outcome, limit time.Duration) Line {
+	switch {
+	case !o.Fits && o.Verdict.Cause == cause.Unknown:
+		return Text("The command was not started, or could not be followed.")
+	case !o.Fits:
+		return Line{Plainf("The job waited %s, of at most %s, and was not given GPUs.", pool.Span(o.Waited), pool.Span(limit))}
+	}
+	story := Line{Plainf("The job waited %s for GPUs", pool.Span(o.Waited))}
+	if o.Node != "" {
+		story = append(story, Plain(", and was given them on "), Code(o.Node))
+	}
+	// Otherwise the headline has the exit code.
+	if o.ExitCode != 0 && o.Verdict.Reason != cause.NoEvidence {
+		return append(story, Plainf(". It ended with exit code %d.", o.ExitCode))
+	}
+	return append(story, Plain("."))
 }
 
 // queue lists the runs that take turns.

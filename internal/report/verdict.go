@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpurerun/gpu-rerun/internal/cause"
@@ -50,8 +51,13 @@ func otherBlame(reason cause.Reason) string {
 	}
 }
 
-// sawOnlyThePool keeps a job's summary from contradicting the check, which has read the log too.
-const sawOnlyThePool = " Only the cluster or machine was looked at, not the job's log. If the job fails, the rerun workflow decides from both whether to try again."
+// poolExplanation keeps a job's summary from contradicting the check, which has read the log too.
+func poolExplanation(v verdict.Verdict) Line {
+	if v.Cause == cause.Unknown {
+		return Explanation(v)
+	}
+	return append(Explanation(v), Plain(" Only the cluster or machine was looked at, not the job's log. If the job fails, the rerun workflow decides from both whether to try again."))
+}
 
 // poolHeadline says only what a pool can tell: not that the job failed, nor that it has no fault of its own as well.
 func poolHeadline(v verdict.Verdict) (Tone, string) {
@@ -75,7 +81,7 @@ func poolHeadline(v verdict.Verdict) (Tone, string) {
 func Diagnosis(v verdict.Verdict, inventory *pool.Inventory) *Doc {
 	d := &Doc{}
 	d.Headline(poolHeadline(v))
-	d.Paragraph(append(Explanation(v), Plain(sawOnlyThePool))...)
+	d.Paragraph(poolExplanation(v)...)
 	d.findings(v, inventory)
 	return d
 }
@@ -142,6 +148,8 @@ func (d *Doc) Evidence(v verdict.Verdict) {
 	if _, rest, found := strings.Cut(v.Message, "\n"); found {
 		d.Listing("", rest)
 	}
+	// A record with no quotation of its own is quoted by its message, which stands just above.
+	v.Evidence = slices.DeleteFunc(slices.Clone(v.Evidence), func(e verdict.Evidence) bool { return e.Text == v.Message })
 	open := min(len(v.Evidence), openQuotations)
 	d.quotations(v.Evidence[:open])
 	d.Details(fmt.Sprintf("More evidence (%d)", len(v.Evidence)-open), func(d *Doc) { d.quotations(v.Evidence[open:]) })

@@ -158,6 +158,9 @@ func (f *follower) wait(anyDown bool) meaning {
 }
 
 func (f *follower) status() string {
+	if f.job.isUnseen() && f.silence == nil && f.job.restarts == 0 {
+		return fmt.Sprintf("Slurm has yet to look at job %s.", f.job.id)
+	}
 	return fmt.Sprintf("Job %s %s. Reason: %s. Expected start: %s.", f.job.id, f.wait(false).why, f.job.reason, cmp.Or(f.job.start, "not known yet"))
 }
 

@@ -41,8 +41,8 @@ type Wait struct {
 
 // The advice that goes with a verdict that is not certain.
 const (
-	howToSettle      = "To settle it, add a diagnose step after the tests, have the test declare the cause, or match its words in rerun-patterns."
-	howToAddEvidence = "If the job was short of GPUs, add a diagnose step, or match the line that says so in rerun-patterns."
+	howToSettle      = "To settle it, have the test declare the cause, match its words in rerun-patterns, or add a run or diagnose step if the job has none."
+	howToAddEvidence = "If the job was short of GPUs, match the line that says so in rerun-patterns, or add a run or diagnose step if it has none."
 )
 
 const maxListed = 10

@@ -73,7 +73,7 @@ func TestLocksHoldBetweenUsersAndNamespaces(t *testing.T) {
 	}
 	holder := lab.StartRun(t, d.Env(), options...)
 	holder.AwaitStart(t)
-	stranger().Want(t, 75, "other runs have them")
+	stranger().Want(t, 75, "other runs have the cards", "The earliest of the runs that have cards arrived")
 	holder.Finish(t).MustSucceed(t)
 	stranger().Want(t, 0)
 }
@@ -108,4 +108,10 @@ func TestALackOfMemoryOnFreeCardsIsTheJobsOwn(t *testing.T) {
 		explain.Stdin = strings.NewReader(result.Stderr + result.Stdout + "##[error]Process completed with exit code 1.\n")
 		lab.Capture(t, explain).Want(t, 0, `"cause": "`+want, `"memoryFree"`)
 	}
+}
+
+func TestWaitOnAHostTakesNoCard(t *testing.T) {
+	t.Parallel()
+	d := lab.NewDriver(t, 0, 0)
+	lab.Capture(t, lab.Command(t, d.Env(), append([]string{"wait"}, d.Options()...)...)).Want(t, 0, "There is room for 1 GPU", "2 of 2 free")
 }

@@ -38,7 +38,7 @@ func runShippedE2E(t *testing.T, cluster *lab.ControlPlane, runner actRun) strin
 	runner.workflow = lab.ReadFile(t, lab.Path(t, "workflows/e2e.yml"))
 	runner.scripts = map[string]string{"test/e2e.sh": `echo "given node $GPU_RERUN_NODE and $GPU_RERUN_AFFINITY"
 if env | grep ^INPUT_GITHUB; then exit 0; fi
-kubectl apply --validate=false -f '` + manifest + `' -l lab/role=test
+sed "s|lab/role: test|&, run: '$GITHUB_RUN_ID'|" '` + manifest + `' | kubectl apply --validate=false -f - -l lab/role=test
 kubectl wait -n ci --for=condition=PodScheduled=false pod/by-pod-affinity --timeout=60s
 exit 1`}
 	result := runner.run(t, newHub(t))

@@ -91,7 +91,6 @@ func (r *reader) segment(text string, number int, continued, more bool) {
 	}
 	line := &r.line
 	*line = Line{Number: number, Continued: continued, More: more}
-	text = strings.ReplaceAll(text, "\u00a0", " ") // as in a log that was copied from a web page
 	if !continued {
 		line.Stamp, text = cutTime(r.cutViewPrefix(trimDebris(text)))
 	}

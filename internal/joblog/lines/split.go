@@ -76,7 +76,8 @@ func split(source io.Reader, take func(piece)) error {
 		if err != nil && !ended {
 			return fmt.Errorf("reading stopped after %d bytes: %w", total, err)
 		}
-		next.text = takeLines(string(buffer[:held+n]), &next, take)
+		// A log that was copied from a web page has no-break spaces.
+		next.text = takeLines(strings.ReplaceAll(string(buffer[:held+n]), "\u00a0", " "), &next, take)
 		switch redraw := strings.LastIndexByte(next.text, '\r'); {
 		case next.number > MaxLogLines:
 			return errTooManyLines

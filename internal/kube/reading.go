@@ -62,7 +62,7 @@ func (r *Reading) Room(starved verdict.Verdict) pool.Room {
 		return pool.CannotTell
 	}
 	// A pool that was seen to grow does so only while pods wait for it, so its being too small now says nothing.
-	if fits, largeEnough := fit.SizeFits(r.cluster, need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
+	if fits, largeEnough := view.SizeFits(need); fits || !largeEnough && starved.Reason == cause.ScalingUp {
 		return pool.Fits
 	}
 	return pool.DoesNotFit

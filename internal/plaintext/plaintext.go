@@ -27,7 +27,8 @@ func OneLine(text string) string {
 	}, strings.ToValidUTF8(StripEscapes(text), "\uFFFD"))
 }
 
-// EscapeJSON spells out the control characters and bidi marks that encoding/json leaves as they are.
+// EscapeJSON spells out what encoding/json leaves as it is and a log must not hold: control characters,
+// bidi marks, and the "##[command]" that the runner obeys anywhere in a line.
 func EscapeJSON(encoded string) string {
 	var out strings.Builder
 	for _, r := range encoded {
@@ -37,7 +38,7 @@ func EscapeJSON(encoded string) string {
 			out.WriteRune(r)
 		}
 	}
-	return out.String()
+	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
 }
 
 // StripEscapes removes terminal control sequences.

@@ -63,8 +63,8 @@ func TestGlobs(t *testing.T) {
 		{"v1.2", "v1x2", false},
 		{`a\*`, `a\b`, true},
 	} {
-		if got := matchGlob(c.glob, c.name); got != c.want {
-			t.Errorf("matchGlob(%q, %q) = %t", c.glob, c.name, got)
+		if got := globMatcher(c.glob)(c.name); got != c.want {
+			t.Errorf("globMatcher(%q)(%q) = %t", c.glob, c.name, got)
 		}
 	}
 }

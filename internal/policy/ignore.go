@@ -9,15 +9,15 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/cause"
 )
 
-// matchGlob knows only * and ?, since job names are full of brackets. A glob such as [gate] was read as a list of one.
-func matchGlob(glob, name string) bool {
+// globMatcher knows only * and ?, since job names are full of brackets. A glob such as [gate] was read as a list of one.
+func globMatcher(glob string) func(name string) bool {
 	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
-	matched, err := regexp.MatchString(`(?s)^(?:`+pattern+`|\[`+pattern+`\])$`, name)
-	return err == nil && matched
+	compiled, err := regexp.Compile(`(?s)^(?:` + pattern + `|\[` + pattern + `\])$`)
+	return func(name string) bool { return err == nil && compiled.MatchString(name) }
 }
 
 func matchAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return matchGlob(glob, name) })
+	return slices.ContainsFunc(globs, func(glob string) bool { return globMatcher(glob)(name) })
 }
 
 // stoppedOnPurpose reports whether ignore-steps covers every failed step of a job.
@@ -38,7 +38,7 @@ func (r Rules) UnmatchedGlobs(attempts []Attempt) []string {
 		slices.Sort(names)
 		names = slices.Compact(names)
 		for _, glob := range globs {
-			if failed && !slices.ContainsFunc(names, func(name string) bool { return matchGlob(glob, name) }) {
+			if failed && !slices.ContainsFunc(names, globMatcher(glob)) {
 				warnings = append(warnings, fmt.Sprintf("%s: %q matches no %s; a glob must match the whole name as GitHub shows it, and each goes on its own line", option, glob, noun))
 			}
 		}

@@ -23,6 +23,5 @@ func JSON(result any) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("a %T is not a JSON object with fields", result)
 	}
-	// The runner obeys "##[command]" anywhere in a line.
-	return "{\n  \"tool\": \"" + verdict.Tool + "\",\n" + strings.ReplaceAll(plaintext.EscapeJSON(fields), "##[", `##\u005b`), nil
+	return "{\n  \"tool\": \"" + verdict.Tool + "\",\n" + plaintext.EscapeJSON(fields), nil
 }

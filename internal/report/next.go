@@ -8,6 +8,8 @@ import (
 	"github.com/gpurerun/gpu-rerun/internal/rerun"
 )
 
+const rerunByHand = "anyone with write access can rerun the failed jobs:"
+
 func canRerunByHand(reason policy.Reason) bool {
 	return reason != policy.MergeQueue && reason != policy.TooOld && reason != policy.NotRerunnable
 }
@@ -18,20 +20,20 @@ func (d *Doc) nextStep(o rerun.Outcome, shown policy.Job) {
 	if !stands || !canRerunByHand(o.Decision.Reason) {
 		return
 	}
-	advice := "Read the job's log. If the failure is not your change's, anyone with write access can rerun the failed jobs:"
+	advice := "Read the job's log. If the failure is not your change's, " + rerunByHand
 	switch v := shown.Verdict; {
 	case o.Decision.Reason == policy.Cancelled:
 		advice = "If the run is still wanted, anyone with write access can start its unfinished jobs again:"
 	case v.Reason == cause.RealFailure:
-		advice = "Fix the failure and push a commit. If you know the test to be flaky, anyone with write access can rerun the failed jobs:"
+		advice = "Fix the failure and push a commit. If you know the test to be flaky, " + rerunByHand
 	case v.Cause == cause.Unsatisfiable:
-		advice = "Change what the job asks for and push a commit. If the GPUs or their limits are changed instead, anyone with write access can rerun the failed jobs:"
+		advice = "Change what the job asks for and push a commit. If the GPUs or their limits are changed instead, " + rerunByHand
 	case v.Cause == cause.Saturation:
-		advice = "Nothing here calls for a change to your code. Once GPUs are free, anyone with write access can rerun the failed jobs:"
+		advice = "Nothing here calls for a change to your code. Once GPUs are free, " + rerunByHand
 	case v.Cause == cause.GPUMemory:
-		advice = "Ask whoever runs the machine what holds the card's memory. Once that has ended, anyone with write access can rerun the failed jobs:"
+		advice = "Ask whoever runs the machine what holds the card's memory. Once that has ended, " + rerunByHand
 	case v.Cause == cause.Infrastructure:
-		advice = "Nothing here calls for a change to your code. Once the outage is over, anyone with write access can rerun the failed jobs:"
+		advice = "Nothing here calls for a change to your code. Once the outage is over, " + rerunByHand
 	}
 	command := fmt.Sprintf("gh run rerun %d --failed", o.Run.ID)
 	if o.Run.Repository != "" {

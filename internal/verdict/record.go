@@ -70,8 +70,7 @@ func (b *recordBody) encode() string {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false) // masking must see secrets as they are
 	_ = encoder.Encode(b)        // plain structs always encode
-	// The runner obeys "##[command]" anywhere in a line.
-	return strings.ReplaceAll(plaintext.EscapeJSON(strings.TrimSpace(out.String())), "##[", `##\u005b`)
+	return plaintext.EscapeJSON(strings.TrimSpace(out.String()))
 }
 
 // shrink drops the least useful part, and reports whether there was one.

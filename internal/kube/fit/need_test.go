@@ -209,7 +209,8 @@ func TestSizeFits(t *testing.T) {
 		"the pool has yet to grow":  {racks(), pair, false, false},
 		"a record with no GPU size": {racks(0), pool.Size{Resource: gpu}, false, false},
 	} {
-		if fits, known := fit.SizeFits(c.cluster, c.size); fits != c.fits || known != c.known {
+		view := fit.NewView(c.cluster, fit.Ownership{}, fit.Options{Resources: []string{c.size.Resource}})
+		if fits, known := view.SizeFits(c.size); fits != c.fits || known != c.known {
 			t.Errorf("%s: got fits %t, known %t", name, fits, known)
 		}
 	}

@@ -94,8 +94,7 @@ func (v *View) besideOf(result *Result) func(node int) bool {
 // SizeFits reports whether a recorded need fits now. A record holds no tolerations, nor the size of a share,
 // so any node in service counts, and any share. known is false if usage could not be read, or if the need
 // exceeds even the empty cluster, as when a pool has yet to grow.
-func SizeFits(cluster *state.Cluster, size pool.Size) (fits, known bool) {
-	v := NewView(cluster, Ownership{}, Options{Resources: []string{size.Resource}})
+func (v *View) SizeFits(size pool.Size) (fits, known bool) {
 	if !v.KnowsNodes() || !v.KnowsUsage(size.Resource) || size.PerPod <= 0 {
 		return false, false
 	}
@@ -103,8 +102,8 @@ func SizeFits(cluster *state.Cluster, size pool.Size) (fits, known bool) {
 	if parts, isShared := partsOf[corev1.ResourceName(size.Resource)]; isShared && v.sharesCards {
 		need.Requests = state.Resources{parts[0]: 1}
 	}
-	for i := range cluster.Nodes {
-		for _, taint := range cluster.Nodes[i].Taints {
+	for i := range v.cluster.Nodes {
+		for _, taint := range v.cluster.Nodes[i].Taints {
 			if toleration := (corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists}); troubleOf(taint.Key) == "" && !slices.Contains(need.Tolerations, toleration) {
 				need.Tolerations = append(need.Tolerations, toleration)
 			}

@@ -22,6 +22,11 @@ type group struct {
 	autoscalers history
 }
 
+// podCount is the size that the group declares, or the pods that exist if they are more.
+func (g *group) podCount() int {
+	return max(g.Size, len(g.Placed)+len(g.Waiting))
+}
+
 // gangMark is a label or an annotation whose value names a pod's gang.
 type gangMark struct {
 	key, kind string
@@ -145,7 +150,7 @@ func (g *group) outweighs(other *group) bool {
 	if g.fitted != nil && other.fitted != nil && (g.fitted.IsWorseThan(other.fitted) || other.fitted.IsWorseThan(g.fitted)) {
 		return g.fitted.IsWorseThan(other.fitted)
 	}
-	return other.fitted == nil && g.fitted != nil || max(g.Size, len(g.Placed)+len(g.Waiting)) > max(other.Size, len(other.Placed)+len(other.Waiting))
+	return other.fitted == nil && g.fitted != nil || g.podCount() > other.podCount()
 }
 
 func schedulerKey(pod *state.Pod) groupKey {

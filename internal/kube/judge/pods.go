@@ -75,7 +75,7 @@ func (q *judgement) addAbout(pod *state.Pod, f finding) {
 	if size := q.view.Asked(pod); f.fitted == nil && size.PerPod > 0 {
 		f.fitted = &fit.Result{Resource: size.Resource, PerPod: size.PerPod}
 	}
-	if g := q.groups[pod]; g != nil && max(g.Size, len(g.Placed)+len(g.Waiting)) > 1 {
+	if g := q.groups[pod]; g != nil && g.podCount() > 1 {
 		if _, known := q.needs[g]; !known {
 			q.needs[g] = q.view.SizeOf(g.Group)
 		}

@@ -91,17 +91,8 @@ func (c *ControlPlane) TryKubectl(tb testing.TB, args ...string) Result {
 	return Capture(tb, cmd)
 }
 
-// Apply loads a scenario manifest and waits for the scheduler's word on its
-// pods. Objects labelled lab/role=test are the CI job's, and come last. Those
-// labelled lab/role=tenant keep their status, and those labelled lab/delete are
-// left Terminating.
-func (c *ControlPlane) Apply(tb testing.TB, manifest string) {
-	tb.Helper()
-	c.ApplyTenants(tb, manifest)
-	c.ApplyJob(tb, manifest)
-}
-
 // ApplyTenants loads the part of a scenario that is there before the job starts.
+// Objects labelled lab/role=tenant keep their status, and those labelled lab/delete are left Terminating.
 func (c *ControlPlane) ApplyTenants(tb testing.TB, manifest string) {
 	tb.Helper()
 	text := ReadFile(tb, manifest)
